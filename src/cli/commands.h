@@ -1,0 +1,34 @@
+// The command groups of `tusk`, one file each.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/errors.h"
+
+namespace tusk::cli {
+
+using Arguments = std::vector<std::string>;
+
+// One word after `tusk`. Registers itself for the life of the process, so it must be a global.
+class Command {
+ public:
+  // Takes the arguments after the word, and returns the exit code. An error is printed as one line,
+  // and exits 1.
+  using Function = absl::StatusOr<int> (*)(Arguments args);
+
+  Command(std::string_view name, std::string_view summary, Function run);
+
+ private:
+  friend int Main(Arguments args);
+
+  std::string_view name_;
+  std::string_view summary_;
+  Function run_;
+};
+
+// Runs the command that `args` (without the program's name) begins with.
+int Main(Arguments args);
+
+}  // namespace tusk::cli

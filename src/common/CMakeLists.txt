@@ -1,0 +1,2 @@
+tusk_library(common tusk_proto)
+target_link_libraries(tusk_common PRIVATE spdlog::spdlog)

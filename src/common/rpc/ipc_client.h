@@ -1,0 +1,64 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include <google/protobuf/message_lite.h>
+
+#include "common/clock.h"
+#include "common/net/socket.h"
+#include "common/rpc/method.h"
+#include "common/rpc/service.h"
+#include "common/system.h"
+
+namespace tusk::rpc {
+
+struct IpcClientOptions {
+  std::string user = CurrentUser();
+  Duration timeout = 120s;  // Of one attempt.
+  // How long to keep resending a call, under the same id, to a server that has answered before and
+  // is now unreachable, or that says kRetriable. A server never reached fails the call at once.
+  Duration retry_for = 0s;
+  std::string from_host;  // The local address to connect from, if it matters.
+};
+
+// Blocking calls over Hadoop IPC version 9. Thread-safe: each call in flight has a connection of
+// its own, and idle ones are reused. It starts no thread, and connects at the first call.
+class IpcClient {
+ public:
+  explicit IpcClient(Address server, IpcClientOptions options = {});
+
+  template <typename Request, typename Response>
+  absl::StatusOr<Response> Call(const Method<Request, Response>& method, const Request& request) {
+    Response response;
+    RETURN_IF_ERROR(Invoke(method, request, response));
+    return response;
+  }
+
+  const Address& server() const { return server_; }
+
+ private:
+  struct Connection {
+    std::string_view protocol;
+    Socket socket;
+  };
+
+  absl::Status Invoke(const MethodName& method, const google::protobuf::MessageLite& request,
+                      google::protobuf::MessageLite& response);
+  absl::Status Attempt(const MethodName& method, int32_t call_number, int retries,
+                       const google::protobuf::MessageLite& request,
+                       google::protobuf::MessageLite& response);
+  absl::StatusOr<Socket> TakeConnection(std::string_view protocol);
+
+  const Address server_;
+  const IpcClientOptions options_;
+  const std::string client_id_;
+  std::atomic<uint32_t> next_call_ = 0;
+  std::atomic<bool> has_answered_ = false;
+  std::mutex mutex_;
+  std::vector<Connection> idle_;
+};
+
+}  // namespace tusk::rpc

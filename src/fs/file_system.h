@@ -1,0 +1,125 @@
+// The interface to every file system, local or HDFS.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/config/configuration.h"
+#include "common/errors.h"
+
+namespace tusk::fs {
+
+struct BlockLocation {
+  int64_t offset = 0;
+  int64_t length = 0;
+  std::vector<std::string> hosts;
+  std::vector<std::string> racks;  // Of each host.
+};
+
+struct FileStatus {
+  std::string path;  // Absolute, without a scheme.
+  bool is_directory = false;
+  int64_t length = 0;
+  int replication = 0;
+  int64_t block_size = 0;
+  int64_t modified_millis = 0;
+  int64_t accessed_millis = 0;
+  unsigned mode = 0;
+  std::string owner;
+  std::string group;
+};
+
+// An open file. Not thread-safe. Every byte that it returns has passed its checksum, if it has one.
+class Reader {
+ public:
+  virtual ~Reader() = default;
+
+  // Fills `buffer` unless the file ends first, and returns the count.
+  virtual absl::StatusOr<size_t> Read(std::span<char> buffer) = 0;
+  virtual absl::Status Seek(int64_t position) = 0;
+  virtual int64_t position() const = 0;
+  // As of opening.
+  virtual int64_t length() const = 0;
+};
+
+// A file being written. Not thread-safe. After an error, every call fails.
+class Writer {
+ public:
+  // Without Close, abandons the write: the file keeps an unknown prefix.
+  virtual ~Writer() = default;
+
+  virtual absl::Status Write(std::string_view data) = 0;
+  // On HDFS, success means that the file would survive power loss.
+  virtual absl::Status Close() = 0;
+};
+
+struct CreateOptions {
+  bool overwrite = false;
+  bool make_parents = true;
+  unsigned mode = 0666;    // Before the umask.
+  int replication = 0;     // 0 is the configured one.
+  int64_t block_size = 0;  // Likewise.
+};
+
+// Thread-safe. Paths are absolute and normal, without a scheme: see Resolve. Readers and writers
+// must not outlive their file system.
+class FileSystem {
+ public:
+  virtual ~FileSystem() = default;
+
+  // "hdfs://host:port" or "file://": with a path after it, a whole URI.
+  virtual const std::string& uri() const = 0;
+  // Where this user's files go by default.
+  virtual std::string HomeDirectory() const = 0;
+
+  // kNotFound if there is nothing at `path`.
+  virtual absl::StatusOr<FileStatus> Stat(const std::string& path) = 0;
+  // A folder's entries in name order, or a file itself.
+  virtual absl::StatusOr<std::vector<FileStatus>> List(const std::string& path) = 0;
+  // Empty where data has no particular host.
+  virtual absl::StatusOr<std::vector<BlockLocation>> BlockLocations(const std::string& path) = 0;
+
+  virtual absl::StatusOr<std::unique_ptr<Reader>> Open(const std::string& path) = 0;
+  virtual absl::StatusOr<std::unique_ptr<Writer>> Create(const std::string& path,
+                                                         const CreateOptions& options) = 0;
+  // Makes missing parents too. `mode` is before the umask. An existing folder is success.
+  virtual absl::Status MakeDirectories(const std::string& path, unsigned mode) = 0;
+  // Atomically gives `from` exactly the name `to`. Without `overwrite`, anything already there is
+  // kAlreadyExists.
+  virtual absl::Status Rename(const std::string& from, const std::string& to, bool overwrite) = 0;
+  // kNotFound if there is nothing at `path`.
+  virtual absl::Status Delete(const std::string& path, bool recursive) = 0;
+};
+
+// A path, and the file system that it is on.
+struct Location {
+  std::shared_ptr<FileSystem> fs;
+  std::string path;
+
+  // Resolves to the same place from any host and working folder.
+  std::string Uri() const { return fs->uri() + path; }
+};
+
+// Opens file systems by URI, and keeps one of each. Thread-safe.
+class FileSystems {
+ public:
+  // Acts as `user`.
+  FileSystems(Configuration configuration, std::string user);
+  // Acts as CurrentUser().
+  explicit FileSystems(Configuration configuration);
+  ~FileSystems();
+
+  // Takes a URI, an absolute path on fs.defaultFS, or one relative to the working folder (on HDFS,
+  // the home folder). As in Hadoop, nothing is percent-decoded. Does no I/O.
+  absl::StatusOr<Location> Resolve(std::string_view name);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tusk::fs
