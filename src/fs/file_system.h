@@ -3,11 +3,13 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/clock.h"
 #include "common/config/configuration.h"
 #include "common/errors.h"
 
@@ -65,6 +67,15 @@ struct CreateOptions {
   int64_t block_size = 0;  // Likewise.
 };
 
+// What to change about a file or folder. Absent fields stay as they are.
+struct Attributes {
+  std::optional<unsigned> mode;
+  std::optional<std::string> owner;
+  std::optional<std::string> group;
+  std::optional<int64_t> modified_millis;
+  std::optional<int64_t> accessed_millis;
+};
+
 // Thread-safe. Paths are absolute and normal, without a scheme: see Resolve. Readers and writers
 // must not outlive their file system.
 class FileSystem {
@@ -93,6 +104,10 @@ class FileSystem {
   virtual absl::Status Rename(const std::string& from, const std::string& to, bool overwrite) = 0;
   // kNotFound if there is nothing at `path`.
   virtual absl::Status Delete(const std::string& path, bool recursive) = 0;
+  virtual absl::Status SetAttributes(const std::string& path, const Attributes& attributes) = 0;
+
+  // How long the file system's operator wants deleted files kept. Zero leaves it to the client.
+  virtual absl::StatusOr<Duration> TrashInterval() { return Duration::zero(); }
 };
 
 // A path, and the file system that it is on.
@@ -102,6 +117,8 @@ struct Location {
 
   // Resolves to the same place from any host and working folder.
   std::string Uri() const { return fs->uri() + path; }
+  // The entry called `name` in this folder.
+  Location Child(std::string_view name) const;
 };
 
 // Opens file systems by URI, and keeps one of each. Thread-safe.

@@ -1,0 +1,55 @@
+// The DataNode's keys.
+#pragma once
+
+#include "common/config/key.h"
+
+namespace tusk::keys {
+
+inline const AddressKey kDataNodeAddress({
+    .name = "dfs.datanode.address",
+    .default_value = "127.0.0.1:9866",
+    .description = "Where the DataNode listens for block transfers. Port 0 picks a free one.",
+});
+inline const AddressKey kDataNodeIpcAddress({
+    .name = "dfs.datanode.ipc.address",
+    .default_value = "127.0.0.1:9867",
+    .description = "Where the DataNode listens for clients' calls. Port 0 picks a free one.",
+});
+inline const TextKey kDataNodeHostname({
+    .name = "dfs.datanode.hostname",
+    .default_value = "",
+    .description = "The host that clients are told to use. By default, that of "
+                   "dfs.datanode.address.",
+});
+inline const ListKey kDataNodeDataDirs({
+    .name = "dfs.datanode.data.dir",
+    .default_value = "",
+    .description = "The folders that hold replicas, one on each disk. It must be set.",
+});
+inline const IntKey kDataNodeMaxTransfers({
+    .name = "dfs.datanode.max.transfer.threads",
+    .default_value = "4096",
+    .description = "How many block transfers a DataNode serves at once. Others wait.",
+    .min = 1,
+    .max = 1 << 20,
+});
+inline const TimeKey kDataNodeKeepAlive({
+    .name = "dfs.datanode.socket.reuse.keepalive",
+    .default_value = "4s",
+    .description = "How long an idle transfer connection stays open for another request.",
+    .min = 1,
+});
+inline const TimeKey kDataNodeWriteTimeout({
+    .name = "dfs.datanode.socket.write.timeout",
+    .default_value = "8m",
+    .description = "How long a DataNode waits for a reader that has stopped taking bytes.",
+});
+inline const TimeKey kBlockReportInterval({
+    .name = "dfs.blockreport.intervalMsec",
+    .default_value = "6h",
+    .description = "The time between a DataNode's full lists of its replicas. Changes are "
+                   "reported as they happen.",
+    .min = 1,
+});
+
+}  // namespace tusk::keys

@@ -1,0 +1,1 @@
+tusk_library(fs tusk_common)
