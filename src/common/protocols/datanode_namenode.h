@@ -1,0 +1,41 @@
+// The NameNode's gRPC service, at keys::kNameNodeServiceAddress. A DataNode asks for the namespace,
+// checks or formats its folders, registers, and sends a full report. From then on it keeps one
+// heartbeat in flight and reports each change at once. On `must_register` it registers again.
+#pragma once
+
+#include <string_view>
+
+#include "common/rpc/method.h"
+#include "proto/datanode_namenode.pb.h"
+
+namespace tusk::datanode_namenode {
+
+inline constexpr std::string_view kName = "tusk.NameNode";
+
+// The most replicas that one request of a block report may hold.
+inline constexpr int kMaxReplicasPerReport = 10'000;
+
+inline constexpr rpc::Method<pb::NamespaceInfoRequest, pb::NamespaceInfo> kGetNamespaceInfo{
+    {kName, "GetNamespaceInfo"}};
+
+// Starts a session in which the NameNode knows none of the node's replicas. The node is given
+// blocks to write once it has ended a full report. One of another cluster is kInvalidArgument.
+inline constexpr rpc::Method<pb::RegisterDataNodeRequest, pb::RegisterDataNodeResponse> kRegister{
+    {kName, "Register"}};
+
+// A long poll: returns as soon as there are commands, else after dfs.heartbeat.interval. Commands
+// lost with a reply are given again after the next full report.
+inline constexpr rpc::Method<pb::DataNodeHeartbeatRequest, pb::DataNodeHeartbeatResponse>
+    kHeartbeat{{kName, "Heartbeat"}};
+
+// Incremental reports, and the pieces of full ones. Send one at a time, and never a fact about a
+// replica that is older than one already sent. Resending after a failure is safe.
+inline constexpr rpc::Method<pb::BlockReportRequest, pb::BlockReportResponse> kBlockReport{
+    {kName, "BlockReport"}};
+
+// A long poll: returns as soon as the NameNode is out of safe mode and that many DataNodes have
+// ended a full report, else after `wait_millis`, with the reason.
+inline constexpr rpc::Method<pb::AwaitNameNodeRequest, pb::AwaitNameNodeResponse> kAwaitReady{
+    {kName, "AwaitReady"}};
+
+}  // namespace tusk::datanode_namenode
