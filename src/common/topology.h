@@ -1,0 +1,33 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "common/config/configuration.h"
+#include "common/errors.h"
+
+namespace tusk {
+
+inline constexpr std::string_view kDefaultRack = "/default-rack";
+
+// Which rack each host is in. Immutable, and so thread-safe. Looking up does no I/O.
+class Topology {
+ public:
+  // Every host is in kDefaultRack.
+  Topology() = default;
+
+  // Reads the table that net.topology.table.file.name names, if it is set.
+  static absl::StatusOr<Topology> Load(const Configuration& configuration);
+  // A host and a rack on each line, apart by space. "#" starts a comment.
+  static absl::StatusOr<Topology> Parse(std::string_view table);
+
+  // A host is a name or an address, as the table has it. `alias` is tried when `host` is not there.
+  // The result lives as long as this object.
+  std::string_view RackOf(std::string_view host, std::string_view alias = {}) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> racks_;
+};
+
+}  // namespace tusk
