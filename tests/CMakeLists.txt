@@ -6,6 +6,7 @@ add_custom_target(tests)
 tusk_precompiled_header(tusk_test_pch ${TUSK_PRECOMPILED} <gmock/gmock.h> <gtest/gtest.h>)
 # Test code is not timed, and compiles three times as fast unoptimized.
 target_compile_options(tusk_test_pch PRIVATE -O0)
+target_link_libraries(tusk_test_pch PRIVATE GTest::gmock)
 
 function(tusk_test_settings target)
   target_compile_options(${target} PRIVATE -O0)

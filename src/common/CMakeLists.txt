@@ -1,2 +1,8 @@
 tusk_library(common tusk_proto)
 target_link_libraries(tusk_common PRIVATE spdlog::spdlog)
+
+# Every binary knows every key, so that any of them can check a whole configuration.
+file(GLOB key_headers CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src keys/*.h)
+list(TRANSFORM key_headers REPLACE "(.+)" "#include \"\\1\"\n")
+string(JOIN "" key_includes ${key_headers})
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/all_keys.h CONTENT "${key_includes}")

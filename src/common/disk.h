@@ -95,6 +95,11 @@ class Disk {
 // Never destroyed.
 Disk& RealDisk();
 
+// Wraps a descriptor that another process passed. `name` is for messages.
+std::unique_ptr<File> AdoptFile(UniqueFd fd, std::filesystem::path name);
+// A nameless file on the disk of `folder`, which is gone once it is closed.
+absl::StatusOr<std::unique_ptr<File>> OpenScratchFile(const std::filesystem::path& folder);
+
 absl::StatusOr<std::string> ReadWholeFile(Disk& disk, const std::filesystem::path& path);
 // Durably replaces the file: a crash leaves the old contents or the new, and perhaps "<path>.tmp".
 absl::Status WriteFileAtomically(Disk& disk, const std::filesystem::path& path,

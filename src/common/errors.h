@@ -119,8 +119,8 @@ struct fmt::formatter<absl::Status> : fmt::formatter<std::string_view> {
 #define TUSK_JOIN(a, b) TUSK_JOIN_TOKENS(a, b)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): these arguments are names and declarations.
-#define TUSK_RETURN_IF_ERROR_AS(name, ...)                            \
-  do {                                                                \
+#define TUSK_RETURN_IF_ERROR_AS(name, ...)                          \
+  do {                                                              \
     if (absl::Status name = (__VA_ARGS__); !name.ok()) return name; \
   } while (false)
 #define TUSK_ASSIGN_OR_RETURN_AS(name, target, ...) \

@@ -68,9 +68,9 @@ using IntKey = Key<int64_t, ParseIntValue>;
 using SizeKey = Key<int64_t, ParseSizeValue>;   // Bytes, or with k, m, g, t, p or e.
 using TimeKey = Key<Duration, ParseTimeValue>;  // In `unit`, or with ns, us, ms, s, m, h or d.
 using RealKey = Key<double, ParseRealValue>;
-using TextKey = Key<std::string, ParseTextValue>;                // Trimmed.
-using RawKey = Key<std::string, ParseRawValue>;                  // Space counts.
-using ListKey = Key<std::vector<std::string>, ParseListValue>;   // Commas; items are trimmed.
-using AddressKey = Key<Address, ParseAddressValue>;              // host:port.
+using TextKey = Key<std::string, ParseTextValue>;               // Trimmed.
+using RawKey = Key<std::string, ParseRawValue>;                 // Space counts.
+using ListKey = Key<std::vector<std::string>, ParseListValue>;  // Commas; items are trimmed.
+using AddressKey = Key<Address, ParseAddressValue>;             // host:port.
 
 }  // namespace tusk

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <list>
 #include <mutex>
@@ -32,7 +31,6 @@ class StreamServer {
   const Handler handler_;
 
   std::mutex mutex_;
-  std::condition_variable stopped_;
   bool stopping_ = false;
   std::list<Socket> connections_;
   std::vector<std::thread> threads_;

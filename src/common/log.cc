@@ -1,0 +1,51 @@
+#include "common/log.h"
+
+#include <memory>
+
+#include <spdlog/logger.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+namespace tusk {
+namespace {
+
+std::string& LoggerName() {
+  static auto* name = new std::string("tusk");
+  return *name;
+}
+
+// Never destroyed, since threads may log while the process exits.
+spdlog::logger& Logger() {
+  static spdlog::logger* const logger = [] {
+    auto* made = new spdlog::logger("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
+    made->set_pattern("%Y-%m-%d %H:%M:%S,%e %v");
+    return made;
+  }();
+  return *logger;
+}
+
+}  // namespace
+
+void SetLoggerName(std::string_view name) { LoggerName() = name; }
+
+void Log(LogLevel level, std::string_view message) {
+  constexpr std::string_view kLevelNames[] = {"INFO", "WARN", "ERROR"};
+  Logger().info("{} {}: {}", kLevelNames[static_cast<int>(level)], LoggerName(),
+                EscapeControls(message));
+}
+
+std::string EscapeControls(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (c == '\n') {
+      escaped += "\\n";
+    } else if ((byte < 0x20 && c != '\t') || byte == 0x7f) {
+      escaped += fmt::format("\\x{:02x}", byte);
+    } else {
+      escaped += c;
+    }
+  }
+  return escaped;
+}
+
+}  // namespace tusk

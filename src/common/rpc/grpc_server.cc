@@ -1,0 +1,173 @@
+#include "common/rpc/grpc_server.h"
+
+#include <mutex>
+#include <thread>
+
+#include <absl/container/flat_hash_set.h>
+#include <grpcpp/generic/async_generic_service.h>
+#include <grpcpp/security/server_credentials.h>
+#include <grpcpp/server.h>
+#include <grpcpp/server_builder.h>
+
+#include "common/net/socket.h"
+#include "common/rpc/grpc_wire.h"
+#include "common/text.h"
+
+namespace tusk::rpc {
+namespace {
+
+// A queue's tag, which the queue's thread deletes after its last event.
+struct Call {
+  enum class Step { kArriving, kReading, kFinishing };
+
+  // The Java class in the error details carries the error's kind.
+  void Finish(const absl::Status& status, const google::protobuf::MessageLite* response) {
+    step = Step::kFinishing;
+    if (status.ok()) {
+      stream.WriteAndFinish(ToByteBuffer(*response), {}, grpc::Status::OK, this);
+      return;
+    }
+    constexpr size_t kMaxMessageBytes = 2 * kKiB;  // gRPC refuses more than 8 KB of metadata.
+    stream.Finish({static_cast<grpc::StatusCode>(status.code()),
+                   std::string(MessageOf(status).substr(0, kMaxMessageBytes)),
+                   std::string(JavaClassOf(status))},
+                  this);
+  }
+
+  Step step = Step::kArriving;
+  grpc::GenericServerContext context;
+  grpc::GenericServerAsyncReaderWriter stream{&context};
+  grpc::ByteBuffer request;
+};
+
+// The calls that handlers have yet to answer. Replies share it, since they may outlive the server.
+struct Unanswered {
+  std::mutex mutex;
+  absl::flat_hash_set<Call*> calls;
+  bool stopping = false;
+};
+
+class GrpcResponder final : public Responder {
+ public:
+  GrpcResponder(std::shared_ptr<Unanswered> unanswered, Call* call)
+      : unanswered_(std::move(unanswered)), call_(call) {}
+  ~GrpcResponder() override { AnswerIfDropped(); }
+
+ private:
+  void Send(const absl::Status& status, const google::protobuf::MessageLite* response) override {
+    const std::lock_guard lock(unanswered_->mutex);
+    if (unanswered_->calls.erase(call_) > 0) call_->Finish(status, response);
+  }
+
+  const std::shared_ptr<Unanswered> unanswered_;
+  Call* const call_;
+};
+
+Caller CallerOf(const grpc::GenericServerContext& context) {
+  Caller caller;
+  const auto user = context.client_metadata().find(kUserMetadata);
+  if (user != context.client_metadata().end()) {
+    caller.user.assign(user->second.data(), user->second.size());
+  }
+  const std::string peer = context.peer();  // "ipv4:127.0.0.1:50000", or the one IPv6 loopback.
+  caller.host = peer.starts_with("ipv4:") ? Split(peer, ':')[1] : "::1";
+  return caller;
+}
+
+class QueueServer final : public GrpcServer {
+ public:
+  QueueServer(Address address, Service service)
+      : address_(std::move(address)), service_(std::move(service)) {}
+
+  absl::Status Listen() {
+    grpc::ServerBuilder builder;
+    int port = 0;
+    builder.AddListeningPort(address_.ToString(), grpc::InsecureServerCredentials(), &port);
+    builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.SetMaxReceiveMessageSize(kMaxGrpcMessageBytes);
+    builder.RegisterAsyncGenericService(&generic_);
+    queue_ = builder.AddCompletionQueue();
+    server_ = builder.BuildAndStart();
+    if (server_ == nullptr) {
+      return Error(ErrorKind::kAddressInUse, "cannot listen on {}; configure another port",
+                   address_);
+    }
+    address_.port = static_cast<uint16_t>(port);
+    AwaitCall();
+    thread_ = std::thread(&QueueServer::Poll, this);
+    return absl::OkStatus();
+  }
+
+  ~QueueServer() override {
+    if (server_ == nullptr) return;
+    {
+      const std::lock_guard lock(unanswered_->mutex);
+      unanswered_->stopping = true;
+      for (Call* call : std::exchange(unanswered_->calls, {})) {
+        call->Finish(Error(ErrorKind::kUnreachable, "{} is stopping", address_), nullptr);
+      }
+    }
+    server_->Shutdown(std::chrono::system_clock::now() + 200ms);
+    queue_->Shutdown();
+    thread_.join();
+  }
+
+  const Address& address() const override { return address_; }
+
+ private:
+  void AwaitCall() {
+    auto* call = new Call;
+    generic_.RequestCall(&call->context, &call->stream, queue_.get(), queue_.get(), call);
+  }
+
+  void Poll() {
+    void* tag = nullptr;
+    bool succeeded = false;
+    while (queue_->Next(&tag, &succeeded)) OnEvent(static_cast<Call*>(tag), succeeded);
+  }
+
+  void OnEvent(Call* call, bool succeeded) {
+    std::unique_lock lock(unanswered_->mutex);
+    if (!succeeded || call->step == Call::Step::kFinishing || unanswered_->stopping) {
+      delete call;
+    } else if (call->step == Call::Step::kArriving) {
+      AwaitCall();
+      call->step = Call::Step::kReading;
+      call->stream.Read(&call->request, call);
+    } else {
+      unanswered_->calls.insert(call);
+      const std::string path = call->context.method();
+      const Caller caller = CallerOf(call->context);
+      const grpc::Slice request = Flatten(call->request);
+      lock.unlock();
+      std::vector<std::string_view> names = Split(path, '/');
+      names.resize(3);
+      service_.Dispatch({.protocol = names[1], .name = names[2]}, caller,
+                        {reinterpret_cast<const char*>(request.begin()), request.size()},
+                        std::make_shared<GrpcResponder>(unanswered_, call));
+    }
+  }
+
+  Address address_;
+  const Service service_;
+  const std::shared_ptr<Unanswered> unanswered_ = std::make_shared<Unanswered>();
+  grpc::AsyncGenericService generic_;
+  std::unique_ptr<grpc::ServerCompletionQueue> queue_;
+  std::unique_ptr<grpc::Server> server_;
+  std::thread thread_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<GrpcServer>> GrpcServer::Start(const Address& address,
+                                                              Service service) {
+  StartGrpcOnce();
+  ASSIGN_OR_RETURN(Address allowed, ResolveBindAddress(address));
+  // gRPC does not say why it cannot listen, so try the port first.
+  if (allowed.port != 0) RETURN_IF_ERROR(Listener::Bind(allowed).status());
+  auto server = std::make_unique<QueueServer>(std::move(allowed), std::move(service));
+  RETURN_IF_ERROR(server->Listen());
+  return server;
+}
+
+}  // namespace tusk::rpc

@@ -1,0 +1,115 @@
+#include "common/config/configuration.h"
+
+#include <cstdlib>
+
+#include "common/bytes.h"
+#include "common/keys/core.h"
+#include "tests/support/testing.h"
+
+namespace tusk {
+namespace {
+
+using test::FailsWith;
+using test::MakeConfiguration;
+using test::Must;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+constexpr auto kInvalid = ErrorKind::kInvalidArgument;
+
+class ConfigurationTest : public testing::Test {
+ protected:
+  void WriteSite(std::string_view name, std::string_view body) {
+    test::WriteFile(dir_ / name, fmt::format("<configuration>\n{}\n</configuration>\n", body));
+  }
+  absl::StatusOr<Configuration> Load() const { return Configuration::FromFolder(dir_.path()); }
+
+  test::TempDir dir_;
+};
+
+TEST_F(ConfigurationTest, LaterFilesWinUnlessFinalAndOptionsWinAlways) {
+  WriteSite("core-site.xml", R"(<property><name>a</name><value>1</value></property>
+      <property><name> b </name><value>1</value><final>true</final></property>)");
+  WriteSite("hdfs-site.xml", R"(<property name="a" value="2"/><property name="b" value="2"/>)");
+  const Configuration files = Must(Load());
+  EXPECT_EQ(files.Find("a"), "2");
+  EXPECT_EQ(files.Find("b"), "1");
+  EXPECT_THAT(files.Warnings(), ElementsAre(HasSubstr("core-site.xml:3 made it final")));
+
+  std::vector<std::string> args = {"-D", "b=3=4", "-Da=", "-fs", "hdfs://x:1", "in", "-Dc=1"};
+  const Configuration given = Must(TakeGenericOptions(files, args));
+  EXPECT_EQ(given.Find("b"), "3=4");
+  EXPECT_EQ(given.Find("a"), "");
+  EXPECT_EQ(given.Get(keys::kDefaultFs), "hdfs://x:1");
+  EXPECT_THAT(args, ElementsAre("in", "-Dc=1"));
+}
+
+TEST_F(ConfigurationTest, ExpandsVariables) {
+  setenv("TUSK_TEST_VARIABLE", "set", 1);
+  const Configuration configuration = MakeConfiguration({
+      {"id", "two"},
+      {"host.two", "h${env.TUSK_TEST_VARIABLE}"},
+      {"nested", "${host.${id}}/${env.TUSK_TEST_UNSET:-else}/${unknown}/{x}/${fs.defaultFS}"},
+  });
+  EXPECT_EQ(configuration.Find("nested"), "hset/else/${unknown}/{x}/file:///");
+  EXPECT_THAT(Configuration().With({{"a", "${b}"}, {"b", "${a}"}}), FailsWith(kInvalid, "loop"));
+}
+
+TEST_F(ConfigurationTest, ReadsFilesAsEditorsSaveThem) {
+  test::WriteFile(dir_ / "core-site.xml",
+                  "\xEF\xBB\xBF<?xml version=\"1.0\"?>\r\n<!-- note -->\r\n<configuration "
+                  "xmlns:xi=\"http://www.w3.org/2001/XInclude\">\r\n<property><name>fs.defaultFS"
+                  "</name><value>\r\n hdfs://a<!-- b -->:1\r\n</value></property>"
+                  "<xi:include href=\"more.xml\"/>"
+                  "<xi:include href=\"absent.xml\"><xi:fallback/></xi:include></configuration>");
+  WriteSite("more.xml", "<property><name>space</name><value> </value></property>");
+  const Configuration configuration = Must(Load());
+  EXPECT_EQ(configuration.Get(keys::kDefaultFs), "hdfs://a:1");
+  EXPECT_EQ(configuration.Find("space"), " ");
+}
+
+TEST_F(ConfigurationTest, NamesTheFileAndLineOfAFault) {
+  WriteSite("core-site.xml", "<property>\n<name>a</nme></property>");
+  EXPECT_THAT(Load(), FailsWith(kInvalid, "core-site.xml:3: malformed"));
+  WriteSite("core-site.xml", "<proprety/>");
+  EXPECT_THAT(Load(), FailsWith(kInvalid, "core-site.xml:2: malformed"));
+  WriteSite("core-site.xml", R"(<property name="ipc.maximum.data.length" value="lots"/>)");
+  EXPECT_THAT(Load(), FailsWith(kInvalid, "core-site.xml:2: ipc.maximum.data.length cannot be"));
+}
+
+TEST_F(ConfigurationTest, SuggestsTheNearestKey) {
+  EXPECT_THAT(MakeConfiguration({{"fs.defaultFs", "x"}, {"my.own.key", "y"}}).Warnings(),
+              ElementsAre(HasSubstr("did you mean fs.defaultFS?")));
+}
+
+TEST_F(ConfigurationTest, WrittenSettingsReadBack) {
+  const Settings settings = {{"a", "<b> & \"c\""}, {"tab", "\t"}};
+  test::WriteFile(dir_ / "core-site.xml", SettingsToXml(settings));
+  EXPECT_EQ(Must(Load()).All(), settings);
+}
+
+TEST(KeyTest, ParsesSuffixesAndChecksBounds) {
+  EXPECT_EQ(Must(ParseSizeValue(" 128M ", {})), 128 * kMiB);
+  EXPECT_THAT(ParseSizeValue("9e", {}), FailsWith(kInvalid, "whole number"));
+  EXPECT_THAT(ParseSizeValue("1k", {.max = 1000}), FailsWith(kInvalid, "at most 1000"));
+  EXPECT_EQ(Must(ParseTimeValue("3", {.unit = 1s})), 3s);
+  EXPECT_EQ(Must(ParseTimeValue("3ms", {.unit = 1s})), 3ms);
+  EXPECT_EQ(Must(ParseTimeValue("2m", {})), 2min);
+  EXPECT_EQ(Must(ParseIntValue("0x10", {})), 16);
+  EXPECT_EQ(Must(ParseRealValue("0.5f", {})), 0.5);
+  EXPECT_THAT(Must(ParseListValue("a,\n b,", {})), ElementsAre("a", "b"));
+  EXPECT_THAT(ParseBoolValue("yes", {}), FailsWith(kInvalid, "true or false"));
+}
+
+TEST(KeyTest, EveryKeyIsDeclaredOnceWithAValidDefault) {
+  std::string_view previous;
+  for (const KeyBase* key : DeclaredKeys()) {
+    const KeySpec& spec = key->spec();
+    EXPECT_NE(std::exchange(previous, spec.name), spec.name);
+    EXPECT_FALSE(spec.description.empty()) << spec.name;
+    EXPECT_OK(Configuration().With({{key->name(), std::string(spec.default_value)}}));
+  }
+}
+
+}  // namespace
+}  // namespace tusk
