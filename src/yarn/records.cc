@@ -4,6 +4,8 @@
 #include <optional>
 #include <vector>
 
+#include "common/bytes.h"
+#include "common/system.h"
 #include "common/text.h"
 
 namespace tusk::yarn {
@@ -44,6 +46,8 @@ std::string ContainerId::ToString() const {
 std::string Resource::ToString() const {
   return fmt::format("{} MB and {} vcore{}", memory_mb, vcores, vcores == 1 ? "" : "s");
 }
+
+Resource MachineCapacity() { return {UsableMemoryBytes() / kMiB * 4 / 5, UsableCores()}; }
 
 absl::StatusOr<ApplicationId> ParseApplicationId(std::string_view text) {
   const auto numbers = ParseNumbers(text, "application", 2);

@@ -65,6 +65,9 @@ struct Resource {
   std::string ToString() const;
 };
 
+// What this machine can offer containers: its cores, and its memory less a share for the system.
+Resource MachineCapacity();
+
 // A container's exit status is its process's exit code, 128 plus the signal that ended it, or one
 // of these, which are Hadoop's.
 inline constexpr int kExitNotStarted = -1000;  // Its files or its process could not be set up.
