@@ -1,0 +1,2 @@
+tusk_library(resourcemanager tusk_yarn)
+tusk_executable(tusk-resourcemanager tusk_resourcemanager)

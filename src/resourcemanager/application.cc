@@ -1,0 +1,125 @@
+#include "resourcemanager/application.h"
+
+#include "yarn/environment.h"
+
+namespace tusk::resourcemanager {
+
+void Mailbox::Allocated(pb::Container container) {
+  *Latest().add_allocated_containers() = std::move(container);
+}
+
+void Mailbox::Completed(const yarn::ContainerExit& exit) {
+  *Latest().add_completed_containers() = ToProto(exit);
+}
+
+void Mailbox::Refused(int64_t request, const absl::Status& reason) {
+  pb::RefusedResourceRequest& refused = *Latest().add_refused();
+  refused.set_allocation_request_id(request);
+  refused.set_reason(std::string(MessageOf(reason)));
+}
+
+// A master reads a response's lost nodes first, so the loss begins a new one. Otherwise a container
+// that succeeded there earlier would seem to have done so afterwards.
+void Mailbox::NodeLost(pb::NodeManagerReport node) {
+  *unsent_.emplace_back().add_updated_nodes() = std::move(node);
+}
+
+bool Mailbox::HasEvents(int32_t last_response) const {
+  return last_response != sent_.response_id() || !unsent_.empty();
+}
+
+bool Mailbox::WasTold(const Resource& headroom) const {
+  return sent_.has_limit() && yarn::FromProto(sent_.limit()) == headroom;
+}
+
+const pb::AllocateResponse& Mailbox::Next(int32_t last_response, const Resource& headroom) {
+  if (last_response == sent_.response_id()) {
+    sent_.Clear();
+    if (!unsent_.empty()) {
+      sent_ = std::move(unsent_.front());
+      unsent_.pop_front();
+    }
+    sent_.set_response_id(last_response == INT32_MAX ? 0 : last_response + 1);
+    *sent_.mutable_limit() = ToProto(headroom);
+  }
+  return sent_;
+}
+
+pb::AllocateResponse& Mailbox::Latest() {
+  return unsent_.empty() ? unsent_.emplace_back() : unsent_.back();
+}
+
+Application::Application(pb::ApplicationSubmissionContext context, const std::string& user,
+                         int max_failures, int64_t wall_millis)
+    : context_(std::move(context)), failures_left_(max_failures) {
+  if (context_.max_app_attempts() > 0) {
+    failures_left_ = std::min(max_failures, context_.max_app_attempts());
+  }
+  attempt_.id.application = yarn::FromProto(context_.application_id());
+  *report_.mutable_application_id() = context_.application_id();
+  report_.set_user(user);
+  report_.set_queue(context_.queue());
+  report_.set_name(context_.application_name());
+  report_.set_application_type(context_.application_type());
+  report_.set_start_time(wall_millis);
+}
+
+AttemptSpec Application::BeginAttempt() {
+  attempt_ = {.id = {attempt_.id.application, attempt_.id.number + 1}};
+  pb::ApplicationReport& report = Revise();
+  report.set_state(pb::APPLICATION_ACCEPTED);
+  *report.mutable_current_attempt_id() = ToProto(attempt_.id);
+  report.clear_host();
+  report.clear_rpc_port();
+  report.clear_progress();
+  report.clear_detail();
+  return {.id = attempt_.id,
+          .user = user(),
+          .queue = context_.queue(),
+          .master = yarn::FromProto(context_.resource()),
+          .largest_container = yarn::FromProto(context_.largest_container())};
+}
+
+bool Application::FailAttempt(bool is_to_blame, std::string_view cause) {
+  Revise().set_diagnostics(fmt::format("the master of attempt {} {}", attempt_.id.number, cause));
+  return !is_to_blame || --failures_left_ > 0;
+}
+
+void Application::Register(const std::string& host, int32_t port) {
+  pb::ApplicationReport& report = Revise();
+  report.set_state(pb::APPLICATION_RUNNING);
+  report.set_host(host);
+  report.set_rpc_port(port);
+}
+
+void Application::SetProgress(float progress, const std::string& detail) {
+  pb::ApplicationReport& report = Revise();
+  report.set_progress(progress);
+  report.set_detail(detail);
+}
+
+void Application::End(pb::ApplicationState state, pb::FinalApplicationStatus status,
+                      std::string diagnostics, int64_t wall_millis) {
+  pb::ApplicationReport& report = Revise();
+  report.set_state(state);
+  report.set_final_status(status);
+  report.set_diagnostics(std::move(diagnostics));
+  report.set_finish_time(wall_millis);
+  // Only the report is worth the memory now.
+  pb::ApplicationSubmissionContext().Swap(&context_);
+  attempt_.mailbox = {};
+}
+
+pb::ContainerLaunchContext Application::MasterLaunchContext() const {
+  pb::ContainerLaunchContext context = context_.am_container_spec();
+  (*context.mutable_environment())[yarn::kMaxAttemptsVariable] =
+      std::to_string(attempt_.id.number + failures_left_ - 1);
+  return context;
+}
+
+pb::ApplicationReport& Application::Revise() {
+  report_.set_version(report_.version() + 1);
+  return report_;
+}
+
+}  // namespace tusk::resourcemanager

@@ -1,0 +1,261 @@
+// The half of ResourceManager that deals with clients and masters.
+
+#include "resourcemanager/resource_manager.h"
+#include "yarn/launch_context.h"
+
+namespace tusk::resourcemanager {
+namespace {
+
+using yarn::FromProto;
+
+constexpr Duration kFinishedMasterGrace = 30s;
+
+absl::Status UnknownApplication(const ApplicationId& id) {
+  return Error(ErrorKind::kApplicationNotFound,
+               "the ResourceManager does not know {}; if it has restarted, submit the application "
+               "again",
+               id);
+}
+
+absl::Status NotOwner(const std::string& user, const Application& application) {
+  return Error(ErrorKind::kAccessDenied, "{} belongs to {}, not to {}",
+               application.attempt().id.application, application.user(), user);
+}
+
+}  // namespace
+
+pb::GetNewApplicationResponse ResourceManager::NewApplication() {
+  ++last_application_.number;
+  pb::GetNewApplicationResponse response;
+  *response.mutable_application_id() = ToProto(last_application_);
+  *response.mutable_maximum_capability() = ToProto(nodes_.Maximum());
+  return response;
+}
+
+absl::Status ResourceManager::Submit(const std::string& user,
+                                     pb::ApplicationSubmissionContext context, Now now) {
+  const ApplicationId id = FromProto(context.application_id());
+  if (const auto found = applications_.find(id); found != applications_.end()) {
+    return found->second.user() == user ? absl::OkStatus() : NotOwner(user, found->second);
+  }
+  if (id.cluster_timestamp != last_application_.cluster_timestamp || id.number < 1 ||
+      id > last_application_) {
+    return UnknownApplication(id);
+  }
+  RETURN_IF_ERROR(yarn::CheckLaunchContext(context.am_container_spec(), user));
+  RETURN_IF_ERROR(nodes_.CheckApplication(FromProto(context.resource()),
+                                          FromProto(context.largest_container())));
+  Application application(std::move(context), user, options_.max_master_failures, now.wall_millis);
+  RETURN_IF_ERROR(scheduler_->AddAttempt(application.BeginAttempt()));
+  Note("accepted {} ({}) from {}", id, application.report().name(), user);
+  applications_.emplace(id, std::move(application));
+  live_.insert(id);
+  return absl::OkStatus();
+}
+
+absl::Status ResourceManager::Kill(const std::string& user,
+                                   const pb::KillApplicationRequest& request, Now now) {
+  const ApplicationId id = FromProto(request.application_id());
+  const auto found = applications_.find(id);
+  if (found == applications_.end()) return UnknownApplication(id);
+  Application& application = found->second;
+  if (user != application.user() && user != options_.administrator) {
+    return NotOwner(user, application);
+  }
+  if (application.HasEnded()) return absl::OkStatus();
+  StopAttempt(application, /*spare_master=*/false);
+  EndApplication(application, pb::APPLICATION_KILLED, pb::APP_KILLED,
+                 fmt::format("killed by {}{}{}", user, request.diagnostics().empty() ? "" : ": ",
+                             request.diagnostics()),
+                 now);
+  return absl::OkStatus();
+}
+
+absl::StatusOr<pb::ApplicationReport> ResourceManager::Report(const ApplicationId& id) const {
+  const auto found = applications_.find(id);
+  if (found == applications_.end()) return UnknownApplication(id);
+  pb::ApplicationReport report = found->second.report();
+  if (report.state() == pb::APPLICATION_ACCEPTED) {
+    const std::string why = scheduler_->WhyWaiting(found->second.attempt().id);
+    if (!why.empty()) report.set_diagnostics(why);
+  }
+  return report;
+}
+
+absl::StatusOr<Application*> ResourceManager::LedBy(const AttemptId& attempt) {
+  const auto found = applications_.find(attempt.application);
+  if (found == applications_.end()) return UnknownApplication(attempt.application);
+  Application& application = found->second;
+  if (application.IsLedBy(attempt) && containers_.contains(application.master())) {
+    return &application;
+  }
+  return Error(ErrorKind::kAttemptNotFound, "{} is not the running attempt of its application",
+               attempt);
+}
+
+absl::StatusOr<Application*> ResourceManager::HearFrom(const std::string& user,
+                                                       const AttemptId& attempt, Now now) {
+  ASSIGN_OR_RETURN(Application * application, LedBy(attempt));
+  if (user != application->user()) return NotOwner(user, *application);
+  application->attempt().last_heard = now.time;
+  return application;
+}
+
+absl::StatusOr<pb::RegisterApplicationMasterResponse> ResourceManager::RegisterMaster(
+    const std::string& user, const pb::RegisterApplicationMasterRequest& request, Now now) {
+  const AttemptId attempt = FromProto(request.attempt_id());
+  ASSIGN_OR_RETURN(Application * application, HearFrom(user, attempt, now));
+  application->Register(request.host(), request.rpc_port());
+  wakeups_.applications.insert(attempt.application);
+  pb::RegisterApplicationMasterResponse response;
+  *response.mutable_maximum_capability() = ToProto(nodes_.Maximum());
+  *response.mutable_cluster_capacity() = Metrics().capacity();
+  response.set_queue(application->report().queue());
+  return response;
+}
+
+absl::Status ResourceManager::UpdateRequests(const std::string& user,
+                                             const pb::UpdateRequestsRequest& update, Now now) {
+  const AttemptId attempt = FromProto(update.attempt_id());
+  ASSIGN_OR_RETURN(Application * application, HearFrom(user, attempt, now));
+  if (update.update_number() <= application->attempt().last_update) return absl::OkStatus();
+  application->attempt().last_update = update.update_number();
+  AddRequests(*application, update);
+  for (const pb::ContainerId& released : update.release()) {
+    const ContainerId id = FromProto(released);
+    if (id.attempt != attempt || IsMaster(id)) continue;
+    StopContainer({id, yarn::kExitAborted, "released by its master"});
+  }
+  if (update.has_progress()) application->SetProgress(update.progress(), update.detail());
+  wakeups_.applications.insert(attempt.application);
+  return absl::OkStatus();
+}
+
+void ResourceManager::AddRequests(Application& application,
+                                  const pb::UpdateRequestsRequest& update) {
+  std::map<int64_t, Request> requests;
+  for (const pb::ResourceRequest& ask : update.ask()) {
+    Request& request = requests[ask.allocation_request_id()];
+    request.id = ask.allocation_request_id();
+    if (ask.resource_name() != "*") {
+      request.places.push_back(ask.resource_name());
+      continue;
+    }
+    request.priority = ask.priority().priority();
+    request.size = FromProto(ask.capability());
+    request.count = ask.num_containers();
+    request.anywhere = ask.relax_locality();
+  }
+  const Allocation& master = containers_.at(application.master());
+  for (auto& [id, request] : requests) {
+    absl::Status valid;
+    if (request.count > 0) {
+      valid = request.anywhere || !request.places.empty()
+                  ? nodes_.CheckTask(request.size, master)
+                  : Error(ErrorKind::kInvalidResourceRequest,
+                          "the request accepts no node; name a host or a rack, or allow any");
+    }
+    if (!valid.ok()) {
+      application.attempt().mailbox.Refused(id, valid);
+      request.count = 0;
+    }
+    scheduler_->SetRequest(application.attempt().id, std::move(request));
+  }
+}
+
+absl::Status ResourceManager::OnMasterHeartbeat(const std::string& user, const AttemptId& attempt,
+                                                Now now) {
+  return HearFrom(user, attempt, now).status();
+}
+
+bool ResourceManager::HasNewHeadroom(const Application& application) const {
+  const Application::Attempt& attempt = application.attempt();
+  return scheduler_->HasRequests(attempt.id) &&
+         !attempt.mailbox.WasTold(scheduler_->Headroom(attempt.id));
+}
+
+absl::StatusOr<std::optional<pb::AllocateResponse>> ResourceManager::EventsFor(
+    const pb::AllocateRequest& request, bool even_if_none) {
+  const AttemptId attempt = FromProto(request.attempt_id());
+  ASSIGN_OR_RETURN(Application * application, LedBy(attempt));
+  Mailbox& mailbox = application->attempt().mailbox;
+  if (!even_if_none && !mailbox.HasEvents(request.response_id()) && !HasNewHeadroom(*application)) {
+    return std::nullopt;
+  }
+  return mailbox.Next(request.response_id(), scheduler_->Headroom(attempt));
+}
+
+absl::Status ResourceManager::FinishMaster(const std::string& user,
+                                           const pb::FinishApplicationMasterRequest& request,
+                                           Now now) {
+  const AttemptId attempt = FromProto(request.attempt_id());
+  if (const auto found = applications_.find(attempt.application);
+      found != applications_.end() && found->second.attempt().id == attempt &&
+      found->second.report().state() == pb::APPLICATION_FINISHED) {
+    return absl::OkStatus();  // A retry.
+  }
+  ASSIGN_OR_RETURN(Application * application, HearFrom(user, attempt, now));
+  const bool succeeded = request.final_status() == pb::APP_SUCCEEDED;
+  application->SetProgress(succeeded ? 1 : application->report().progress(), request.detail());
+  StopAttempt(*application, /*spare_master=*/true);
+  must_exit_.push_back({now.time + kFinishedMasterGrace, application->master()});
+  EndApplication(*application, pb::APPLICATION_FINISHED, request.final_status(),
+                 request.diagnostics(), now);
+  return absl::OkStatus();
+}
+
+void ResourceManager::FailAttempt(Application& application, bool is_to_blame,
+                                  std::string_view cause, Now now) {
+  const AttemptId failed = application.attempt().id;
+  StopAttempt(application, /*spare_master=*/false);
+  const bool may_retry = application.FailAttempt(is_to_blame, cause);
+  std::string diagnostics = application.report().diagnostics();
+  wakeups_.applications.insert(failed.application);
+  if (may_retry) {
+    Note("{}: {}", failed.application, diagnostics);
+    const absl::Status added = scheduler_->AddAttempt(application.BeginAttempt());
+    if (added.ok()) return;
+    diagnostics = MessageOf(added);
+  }
+  EndApplication(application, pb::APPLICATION_FAILED, pb::APP_FAILED, std::move(diagnostics), now);
+}
+
+void ResourceManager::StopAttempt(const Application& application, bool spare_master) {
+  const AttemptId& attempt = application.attempt().id;
+  scheduler_->RemoveAttempt(attempt);
+  for (auto entry = containers_.lower_bound({attempt, 0});
+       entry != containers_.end() && entry->first.attempt == attempt; ++entry) {
+    if (spare_master && IsMaster(entry->first)) continue;
+    StopContainer({entry->first, yarn::kExitKilledByResourceManager, "its attempt has ended"});
+  }
+}
+
+void ResourceManager::EndApplication(Application& application, pb::ApplicationState state,
+                                     pb::FinalApplicationStatus status, std::string diagnostics,
+                                     Now now) {
+  const ApplicationId id = application.attempt().id.application;
+  Note("{} ended as {}{}{}", id, pb::FinalApplicationStatus_Name(status),
+       diagnostics.empty() ? "" : ": ", diagnostics);
+  application.End(state, status, std::move(diagnostics), now.wall_millis);
+  live_.erase(id);
+  wakeups_.applications.insert(id);
+  CleanUpIfDone(id);
+}
+
+// May forget older applications, but never this one.
+void ResourceManager::CleanUpIfDone(const ApplicationId& id) {
+  const auto container = containers_.lower_bound({{id, 0}, 0});
+  if (container != containers_.end() && container->first.application() == id) return;
+  for (const NodeKey key : std::exchange(applications_.at(id).nodes(), {})) {
+    pb::NodeManagerCommand command;
+    *command.mutable_finish_application() = ToProto(id);
+    if (Node* node = nodes_.Find(key)) Send(*node, std::move(command));
+  }
+  ended_.push_back(id);
+  if (ended_.size() > options_.max_ended_applications) {
+    applications_.erase(ended_.front());
+    ended_.pop_front();
+  }
+}
+
+}  // namespace tusk::resourcemanager
