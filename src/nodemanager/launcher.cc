@@ -1,0 +1,224 @@
+#include "nodemanager/launcher.h"
+
+#include <sys/prctl.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "common/bytes.h"
+#include "common/disk.h"
+#include "common/keys/yarn.h"
+#include "common/system.h"
+#include "common/text.h"
+#include "nodemanager/keeper/keeper.h"
+#include "nodemanager/keeper/process_tree.h"
+#include "yarn/environment.h"
+#include "yarn/launch_context.h"
+
+namespace tusk::nodemanager {
+namespace {
+
+using yarn::ContainerExit;
+using yarn::FromProto;
+
+constexpr int kSignalBase = 128;
+
+// The last whole lines of a file, as many as suit a message.
+std::string TailOf(const Path& path) {
+  constexpr int64_t kMostBytes = 4 * kKiB;
+  const auto file = RealDisk().Open(path, OpenMode::kRead);
+  if (!file.ok()) return "";
+  const int64_t start = std::max<int64_t>(0, (*file)->Size().value_or(0) - kMostBytes);
+  std::string tail(kMostBytes, '\0');
+  tail.resize((*file)->ReadAt(start, tail).value_or(0));
+  std::string_view lines = Trim(tail);
+  if (start > 0) lines.remove_prefix(lines.find('\n') + 1);
+  return std::string(lines);
+}
+
+ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report, const Path& logs) {
+  std::vector<int64_t> fields;
+  for (const std::string_view field : Split(report, ' ')) {
+    fields.push_back(ParseInt(field).value_or(0));
+  }
+  const bool keeper_died = fields.size() != 3;
+  ContainerExit exit{.id = FromProto(grant.id()),
+                     .status = keeper_died ? kSignalBase + SIGKILL : static_cast<int>(fields[0])};
+  if (keeper_died) {
+    exit.diagnostics = fmt::format("its {} died", kKeeperExecutable);
+  } else if (fields[2] != 0) {
+    exit.status = yarn::kExitOverMemory;
+    exit.diagnostics = fmt::format(
+        "killed for using {} MB of real memory, over its limit of {} MB; ask for larger "
+        "containers, or use less",
+        (fields[1] + kMiB - 1) / kMiB, grant.resource().memory());
+  } else if (exit.status == 0) {
+    return exit;
+  } else {
+    exit.diagnostics = fmt::format("exit code {}", exit.status);
+    if (const char* name = sigabbrev_np(exit.status - kSignalBase)) {
+      exit.diagnostics += fmt::format(" (SIG{})", name);
+    }
+  }
+  if (const std::string tail = TailOf(logs / "stderr"); !tail.empty()) {
+    exit.diagnostics += fmt::format("; {} ends: {}", (logs / "stderr").string(), tail);
+  }
+  return exit;
+}
+
+}  // namespace
+
+void StopSwitch::Pull() {
+  const std::lock_guard lock(mutex_);
+  pulled_ = true;
+  write_end_.Reset();
+}
+
+absl::StatusOr<UniqueFd> StopSwitch::Lifeline() {
+  const std::lock_guard lock(mutex_);
+  if (pulled_) return Error(ErrorKind::kCancelled, "the container was stopped");
+  ASSIGN_OR_RETURN(Pipe pipe, Pipe::Make());
+  write_end_ = std::move(pipe.write_end);
+  return std::move(pipe.read_end);
+}
+
+absl::Status Launcher::PrepareProcess() {
+  const Path keeper = ExecutablePath().replace_filename(kKeeperExecutable);
+  if (access(keeper.c_str(), X_OK) != 0) {
+    return ErrnoError("containers need {} installed beside the NodeManager", keeper.string());
+  }
+  if (!CanListChildren() || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) {
+    return Error(ErrorKind::kUnsupported,
+                 "cannot follow containers' processes; mount /proc, on a kernel with "
+                 "CONFIG_PROC_CHILDREN");
+  }
+  return absl::OkStatus();
+}
+
+Launcher::Launcher(const Configuration& configuration, LocalStorage& storage, Localizer& localizer)
+    : storage_(storage),
+      localizer_(localizer),
+      bin_folder_(ExecutablePath().parent_path()),
+      enforce_memory_(configuration.Get(keys::kEnforceContainerMemory)),
+      sample_interval_(configuration.Get(keys::kContainerMonitorInterval)),
+      kill_delay_(configuration.Get(keys::kContainerKillDelay)) {
+  for (const std::string& name : configuration.Get(keys::kContainerInheritedVariables)) {
+    if (std::optional<std::string> value = GetEnv(name)) inherited_[name] = *std::move(value);
+  }
+  if (const std::optional<Path> folder = ConfigurationFolder()) {
+    inherited_[yarn::kConfDirVariable] = std::filesystem::absolute(*folder);
+  }
+}
+
+ContainerExit Launcher::Run(const pb::StartContainerRequest& request, const Address& node,
+                            StopSwitch& stop) {
+  absl::StatusOr<ContainerExit> exit = TryRun(request, node, stop);
+  if (exit.ok()) return *std::move(exit);
+  return {FromProto(request.container_token().identifier().id()), yarn::kExitNotStarted,
+          std::string(MessageOf(exit.status()))};
+}
+
+absl::StatusOr<ContainerExit> Launcher::TryRun(const pb::StartContainerRequest& request,
+                                               const Address& node, StopSwitch& stop) {
+  const pb::ContainerGrant& grant = request.container_token().identifier();
+  const yarn::ContainerId id = FromProto(grant.id());
+  RETURN_IF_ERROR(PrepareFolders(request, stop));
+  SpawnOptions options{.environment = EnvironmentFor(request, node),
+                       .folder = storage_.WorkingFolder(grant.user(), id),
+                       .new_session = true};
+  options.argv = KeeperArgv(request, *options.environment);
+  const Path logs = storage_.LogFolder(id);
+  ASSIGN_OR_RETURN(const std::string report, RunKeeper(std::move(options), logs, stop));
+  return Conclude(grant, report, logs);
+}
+
+absl::Status Launcher::PrepareFolders(const pb::StartContainerRequest& request,
+                                      const StopSwitch& stop) {
+  const pb::ContainerGrant& grant = request.container_token().identifier();
+  const yarn::ContainerId id = FromProto(grant.id());
+  for (const Path& folder : storage_.ApplicationFolders(grant.user(), id.application())) {
+    RETURN_IF_ERROR(MakeFolders(folder));
+  }
+  const Path working = storage_.WorkingFolder(grant.user(), id);
+  RETURN_IF_ERROR(MakeFolders(working));
+  RETURN_IF_ERROR(MakeFolders(storage_.LogFolder(id)));
+  const Localizer::Requester requester{grant.user(), id.application(), stop.pulled()};
+  for (const auto& [name, resource] : request.context().local_resources()) {
+    RETURN_IF_ERROR(WithContext(localizer_.Localize(resource, requester, working / name),
+                                "cannot fetch its file '{}'", name));
+  }
+  return absl::OkStatus();
+}
+
+Environment Launcher::EnvironmentFor(const pb::StartContainerRequest& request,
+                                     const Address& node) const {
+  const pb::ContainerGrant& grant = request.container_token().identifier();
+  const yarn::ContainerId id = FromProto(grant.id());
+  std::string local_dirs;
+  for (const Path& folder : storage_.ApplicationFolders(grant.user(), id.application())) {
+    local_dirs += (local_dirs.empty() ? "" : ",") + folder.string();
+  }
+  const Path working = storage_.WorkingFolder(grant.user(), id);
+  Environment environment = {{yarn::kContainerIdVariable, id.ToString()},
+                             {yarn::kNodeHostVariable, node.host},
+                             {yarn::kNodePortVariable, std::to_string(node.port)},
+                             {yarn::kLocalDirsVariable, local_dirs},
+                             {yarn::kLogDirsVariable, storage_.LogFolder(id)},
+                             {yarn::kMemoryVariable, std::to_string(grant.resource().memory())},
+                             {yarn::kBinDirVariable, bin_folder_},
+                             {yarn::kUserVariable, grant.user()},
+                             {"PWD", working}};
+  // The launch context may replace these, but none of the above.
+  Environment defaults = inherited_;
+  defaults.insert({{"HOME", working}, {"USER", grant.user()}, {"LOGNAME", grant.user()}});
+
+  Environment given = environment;
+  given.insert(defaults.begin(), defaults.end());
+  for (const auto& [name, value] : request.context().environment()) {
+    environment.emplace(name, yarn::ExpandVariables(value, given));
+  }
+  environment.merge(defaults);
+  return environment;
+}
+
+std::vector<std::string> Launcher::KeeperArgv(const pb::StartContainerRequest& request,
+                                              const Environment& environment) const {
+  const int64_t limit = request.container_token().identifier().resource().memory() * kMiB;
+  std::vector<std::string> argv = {
+      bin_folder_ / kKeeperExecutable, std::to_string(enforce_memory_ ? limit : 0),
+      std::to_string(ToMillis(sample_interval_)), std::to_string(ToMillis(kill_delay_))};
+  for (const std::string& argument : request.context().argv()) {
+    argv.push_back(yarn::ExpandVariables(argument, environment));
+  }
+  if (request.context().argv().empty()) {
+    const std::string script = fmt::format("{}", fmt::join(request.context().command(), " "));
+    argv.insert(argv.end(), {"/bin/bash", "-c", yarn::ExpandVariables(script, environment)});
+  }
+  return argv;
+}
+
+absl::StatusOr<std::string> Launcher::RunKeeper(SpawnOptions options, const Path& logs,
+                                                StopSwitch& stop) {
+  ASSIGN_OR_RETURN(const UniqueFd out, OpenForAppend(logs / "stdout"));
+  ASSIGN_OR_RETURN(const UniqueFd err, OpenForAppend(logs / "stderr"));
+  ASSIGN_OR_RETURN(const UniqueFd lifeline, stop.Lifeline());
+  ASSIGN_OR_RETURN(Pipe report, Pipe::Make());
+  static_assert(kKeeperReportFd == 3);
+  options.descriptors = {lifeline.get(), out.get(), err.get(), report.write_end.get()};
+
+  std::unique_lock lock(children_mutex_);
+  ASSIGN_OR_RETURN(const pid_t keeper, Spawn(options));
+  keepers_.insert(keeper);
+  lock.unlock();
+
+  report.write_end.Reset();
+  absl::StatusOr<std::string> line = ReadToEnd(report.read_end.get());
+  stop.Pull();
+
+  lock.lock();
+  keepers_.erase(keeper);
+  if (Reap(keeper).value_or(-1) != 0) KillDescendants(/*spared=*/keepers_);
+  return line;
+}
+
+}  // namespace tusk::nodemanager

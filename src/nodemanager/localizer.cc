@@ -1,0 +1,114 @@
+#include "nodemanager/localizer.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/disk.h"
+#include "yarn/local_resources.h"
+
+namespace tusk::nodemanager {
+namespace {
+
+constexpr mode_t kReadAndExecute = 0500;
+
+absl::Status Seal(const File& file) {
+  if (fchmod(file.fd(), kReadAndExecute) == 0) return absl::OkStatus();
+  return ErrnoError("cannot set the mode of {}", file.path().string());
+}
+
+absl::Status CheckUnchanged(const fs::Location& source, const pb::LocalResource& resource) {
+  ASSIGN_OR_RETURN(const fs::FileStatus status, source.fs->Stat(source.path));
+  if ((resource.has_size() && status.length != resource.size()) ||
+      (resource.has_timestamp() && status.modified_millis != resource.timestamp())) {
+    return Error(ErrorKind::kIo, "{} has changed since it was submitted; submit again",
+                 source.Uri());
+  }
+  return absl::OkStatus();
+}
+
+}  // namespace
+
+absl::Status Localizer::Localize(const pb::LocalResource& resource, const Requester& requester,
+                                 const Path& name) {
+  if (resource.has_contents()) {
+    ASSIGN_OR_RETURN(const auto file, RealDisk().Open(name, OpenMode::kCreateNew));
+    RETURN_IF_ERROR(file->WriteAt(0, resource.contents()));
+    return Seal(*file);
+  }
+  const std::shared_ptr<Entry> entry = EntryFor(resource, requester);
+  const std::lock_guard lock(entry->mutex);
+  const bool is_cached =
+      entry->verified
+          ? RealDisk().Exists(entry->path)
+          : resource.has_sha256() && HasHash(entry->path, resource.sha256(), requester.user);
+  if (!is_cached) {
+    const Path partial = entry->path.string() + ".partial";
+    RealDisk().Remove(partial).IgnoreError();
+    const absl::Status fetched = Fetch(resource, requester, partial);
+    if (!fetched.ok()) RealDisk().Remove(partial).IgnoreError();
+    RETURN_IF_ERROR(fetched);
+    RETURN_IF_ERROR(RealDisk().Rename(partial, entry->path));
+  }
+  entry->verified = true;
+  if (symlink(entry->path.c_str(), name.c_str()) == 0) return absl::OkStatus();
+  return ErrnoError("cannot make the link {}", name.string());
+}
+
+void Localizer::Forget(const yarn::ApplicationId& application) {
+  const std::lock_guard lock(mutex_);
+  by_application_.erase(application);
+}
+
+std::shared_ptr<Localizer::Entry> Localizer::EntryFor(const pb::LocalResource& resource,
+                                                      const Requester& requester) {
+  const auto made_at = [](std::shared_ptr<Entry>& entry, const Path& path) {
+    if (entry == nullptr) (entry = std::make_shared<Entry>())->path = path;
+    return entry;
+  };
+  const std::lock_guard lock(mutex_);
+  if (resource.has_sha256()) {
+    const Path path = storage_.CacheFolder(requester.user) / resource.sha256();
+    return made_at(by_content_[path], path);
+  }
+  auto& entries = by_application_[requester.application];
+  const Path path = storage_.ApplicationFolders(requester.user, requester.application)[0] /
+                    "filecache" / std::to_string(entries.size());
+  return made_at(entries[resource.SerializeAsString()], path);
+}
+
+absl::StatusOr<fs::Location> Localizer::Resolve(const std::string& user, const std::string& uri) {
+  const std::lock_guard lock(mutex_);
+  return file_systems_.try_emplace(user, configuration_, user).first->second.Resolve(uri);
+}
+
+bool Localizer::HasHash(const Path& path, const std::string& sha256, const std::string& user) {
+  const absl::StatusOr<fs::Location> file = Resolve(user, "file://" + path.string());
+  if (!file.ok()) return false;
+  const auto reader = file->fs->Open(file->path);
+  return reader.ok() && yarn::ReadAndHash(**reader).value_or("") == sha256;
+}
+
+absl::Status Localizer::Fetch(const pb::LocalResource& resource, const Requester& requester,
+                              const Path& to) {
+  ASSIGN_OR_RETURN(const fs::Location source,
+                   Resolve(requester.user, yarn::UriOf(resource.resource())));
+  ASSIGN_OR_RETURN(const auto reader, source.fs->Open(source.path));
+  if (!resource.has_sha256()) RETURN_IF_ERROR(CheckUnchanged(source, resource));
+  RETURN_IF_ERROR(MakeFolders(to.parent_path()));
+  ASSIGN_OR_RETURN(const auto file, RealDisk().Open(to, OpenMode::kCreateNew));
+  int64_t length = 0;
+  const auto append = [&](std::string_view piece) {
+    if (requester.cancelled) return Error(ErrorKind::kCancelled, "the container was stopped");
+    return file->WriteAt(std::exchange(length, length + std::ssize(piece)), piece);
+  };
+  ASSIGN_OR_RETURN(const std::string sha256, yarn::ReadAndHash(*reader, append));
+  if (resource.has_sha256() && sha256 != resource.sha256()) {
+    return Error(ErrorKind::kChecksum,
+                 "{} does not have the SHA-256 that it was submitted with; remove it and submit "
+                 "again",
+                 source.Uri());
+  }
+  return Seal(*file);
+}
+
+}  // namespace tusk::nodemanager

@@ -1,0 +1,8 @@
+#include "common/daemon.h"
+#include "nodemanager/node_manager.h"
+
+int main(int argc, char** argv) {
+  return tusk::DaemonMain("nodemanager", argc, argv, [](const tusk::Configuration& configuration) {
+    return tusk::nodemanager::StartNodeManager(configuration, /*services=*/{});
+  });
+}

@@ -1,0 +1,214 @@
+#include "nodemanager/node_manager.h"
+
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "common/keys/yarn.h"
+#include "common/log.h"
+#include "common/protocols/yarn_tracker.h"
+#include "common/rpc/grpc_client.h"
+#include "common/rpc/grpc_server.h"
+#include "nodemanager/container_manager.h"
+
+namespace tusk::nodemanager {
+namespace {
+
+namespace protocol = resource_tracker_protocol;
+
+constexpr Duration kRetryDelay = 200ms;
+// For calls that starting and stopping wait for, but can do without.
+constexpr rpc::CallOptions kBriefly{.timeout = 2s};
+constexpr rpc::CallOptions kUsually{.timeout = 15s};
+
+absl::StatusOr<yarn::Resource> CapacityOf(const Configuration& configuration) {
+  for (const IntKey* key : {&keys::kNodeManagerMemoryMb, &keys::kNodeManagerVcores}) {
+    if (configuration.Get(*key) != 0) continue;
+    return Error(ErrorKind::kInvalidArgument,
+                 "with {} at 0 no container could run; raise it, or use -1 to follow the machine",
+                 key->name());
+  }
+  const auto given_or = [&](const IntKey& key, int64_t detected) {
+    return configuration.Get(key) > 0 ? configuration.Get(key) : detected;
+  };
+  const yarn::Resource machine = yarn::MachineCapacity();
+  return yarn::Resource{given_or(keys::kNodeManagerMemoryMb, machine.memory_mb),
+                        given_or(keys::kNodeManagerVcores, machine.vcores)};
+}
+
+// Keeps the node a member of the cluster. One thread holds a heartbeat open and obeys its commands;
+// another reports containers the moment they end. Containers run on while the ResourceManager is
+// unreachable, and are killed only when it says that it no longer counts on them.
+class NodeManager : public Daemon {
+ public:
+  NodeManager(const Configuration& configuration, const yarn::Resource& capacity,
+              std::unique_ptr<LocalStorage> storage,
+              std::vector<std::unique_ptr<yarn::AuxService>> services)
+      : uuid_(storage->uuid()),
+        capacity_(capacity),
+        heartbeats_(configuration.Get(keys::kResourceManagerAddress)),
+        reports_(heartbeats_.server()),
+        containers_(configuration, std::move(storage), std::move(services),
+                    [this](const ContainerExit& exit) { Report(exit); }) {}
+
+  ~NodeManager() override {
+    if (!membership_.joinable()) return;
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    stop_requested_.notify_all();
+    heartbeats_.Cancel();
+    membership_.join();
+    containers_.EndSession();
+    reports_.Call(protocol::kUnregister, Session(), kBriefly).IgnoreError();
+    reports_.Cancel();
+  }
+
+  absl::Status Start(const Address& bind, const std::string& advertised_host) {
+    rpc::Service service;
+    containers_.Serve(service);
+    ASSIGN_OR_RETURN(server_, rpc::GrpcServer::Start(bind, std::move(service)));
+    address_ = {advertised_host, server_->address().port};
+    LogInfo("listening on {}, with {}", address_, capacity_);
+    BeginSession();
+    // Tried at once, so that whoever starts the daemon can count on it as soon as it is ready.
+    const bool registered = Register(kBriefly).ok();
+    membership_ = std::thread([this, registered] { StayRegistered(registered); });
+    return absl::OkStatus();
+  }
+
+ private:
+  pb::NodeManagerSession Session() {
+    const std::lock_guard lock(mutex_);
+    return unreported_.session();
+  }
+
+  void BeginSession() {
+    const uint64_t session = RandomSeed();
+    {
+      const std::lock_guard lock(mutex_);
+      unreported_.Clear();
+      unreported_.mutable_session()->set_uuid(uuid_);
+      unreported_.mutable_session()->set_id(session);
+    }
+    last_command_ = 0;
+    containers_.BeginSession(session, address_);
+  }
+
+  absl::Status Register(const rpc::CallOptions& options) {
+    pb::RegisterNodeManagerRequest request;
+    *request.mutable_session() = Session();
+    *request.mutable_node_id() = yarn::ToProto(address_);
+    *request.mutable_capability() = ToProto(capacity_);
+    RETURN_IF_ERROR(heartbeats_.Call(protocol::kRegister, request, options).status());
+    LogInfo("registered with the ResourceManager at {}", heartbeats_.server());
+    return absl::OkStatus();
+  }
+
+  absl::Status Heartbeat() {
+    pb::NodeManagerHeartbeatRequest request;
+    *request.mutable_session() = Session();
+    request.set_last_command(last_command_);
+    for (const ContainerId& id : containers_.Running()) *request.add_running() = ToProto(id);
+    ASSIGN_OR_RETURN(auto response, heartbeats_.Call(protocol::kHeartbeat, request, kUsually));
+    for (pb::NodeManagerCommand& command : *response.mutable_commands()) {
+      last_command_ = command.number();
+      if (command.has_start_master()) {
+        containers_.StartMaster(std::move(*command.mutable_start_master()));
+      } else if (command.has_stop_container()) {
+        containers_.Stop(yarn::FromProto(command.stop_container()));
+      } else if (command.has_finish_application()) {
+        containers_.FinishApplication(yarn::FromProto(command.finish_application()));
+      }
+    }
+    return absl::OkStatus();
+  }
+
+  void StayRegistered(bool registered) {
+    bool was_failing = false;
+    while (true) {
+      const absl::Status status = registered ? Heartbeat() : Register(kUsually);
+      if (Is(status, ErrorKind::kNotFound)) {
+        LogWarning("{}; ending all containers, to register afresh", status);
+        containers_.EndSession();
+        BeginSession();
+        registered = false;
+        continue;
+      }
+      registered = registered || status.ok();
+      std::unique_lock lock(mutex_);
+      if (!status.ok() && !was_failing && !stopping_) {
+        LogWarning("waiting for the ResourceManager: {}", status);
+      }
+      was_failing = !status.ok();
+      if (was_failing) stop_requested_.wait_for(lock, kRetryDelay, [this] { return stopping_; });
+      if (stopping_) return;
+    }
+  }
+
+  void Report(const ContainerExit& exit) {
+    const std::lock_guard lock(mutex_);
+    *unreported_.add_completed() = ToProto(exit);
+    reporter_.Post([this] { SendReports(); });
+  }
+
+  void SendReports() {
+    pb::ReportContainersRequest request;
+    {
+      const std::lock_guard lock(mutex_);
+      if (unreported_.completed().empty()) return;
+      request = unreported_;
+    }
+    const absl::Status status =
+        reports_.Call(protocol::kReportContainers, request, kUsually).status();
+    const std::lock_guard lock(mutex_);
+    if (!status.ok()) return reporter_.PostAfter(kRetryDelay, [this] { SendReports(); });
+    if (unreported_.session().id() == request.session().id()) {
+      unreported_.mutable_completed()->DeleteSubrange(0, request.completed_size());
+    }
+  }
+
+  const std::string uuid_;
+  const yarn::Resource capacity_;
+  Address address_;
+  int64_t last_command_ = 0;
+  rpc::GrpcClient heartbeats_;
+  rpc::GrpcClient reports_;
+
+  std::mutex mutex_;  // Never held while calling `containers_`.
+  std::condition_variable stop_requested_;
+  bool stopping_ = false;
+  pb::ReportContainersRequest unreported_;  // Under the current session.
+
+  Executor reporter_;
+  ContainerManager containers_;
+  std::unique_ptr<rpc::GrpcServer> server_;
+  std::thread membership_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Daemon>> StartNodeManager(
+    const Configuration& configuration, const std::vector<yarn::AuxServiceFactory>& services) {
+  ASSIGN_OR_RETURN(const yarn::Resource capacity, CapacityOf(configuration));
+  const Address advertised = configuration.Get(keys::kNodeManagerAddress);
+  const std::string bind_host = configuration.Get(keys::kNodeManagerBindHost);
+  ASSIGN_OR_RETURN(
+      const Address bind,
+      ResolveBindAddress({bind_host.empty() ? advertised.host : bind_host, advertised.port}));
+  RETURN_IF_ERROR(Launcher::PrepareProcess());
+
+  std::vector<std::unique_ptr<yarn::AuxService>> started;
+  for (const yarn::AuxServiceFactory& start : services) {
+    ASSIGN_OR_RETURN(started.emplace_back(), start(configuration, bind.host));
+  }
+  ASSIGN_OR_RETURN(auto storage, LocalStorage::Open(configuration));
+  auto manager = std::make_unique<NodeManager>(configuration, capacity, std::move(storage),
+                                               std::move(started));
+  RETURN_IF_ERROR(
+      WithContext(manager->Start(bind, advertised.host), "{}", keys::kNodeManagerAddress.name()));
+  return manager;
+}
+
+}  // namespace tusk::nodemanager
