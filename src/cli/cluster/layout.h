@@ -1,0 +1,75 @@
+// What a pseudo-distributed cluster keeps in its folder:
+//
+//   conf/             the -site.xml files and the rack table: all that describes the cluster
+//   data/<daemon>/
+//   logs/<daemon>.log, and containers' logs under logs/<daemon>/
+//   run/<daemon>.pid
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/config/configuration.h"
+#include "common/process.h"
+
+namespace tusk::cli {
+
+enum class Role { kNameNode, kResourceManager, kDataNode, kNodeManager };
+
+// The executable's name without "tusk-".
+std::string_view NameOf(Role role);
+
+struct ClusterDaemon {
+  Role role;
+  std::string name;  // "namenode", "datanode-2".
+  int worker = 0;    // 0 for a master.
+  std::vector<Address> listens_on;
+  std::vector<std::string> data_dirs;
+  std::filesystem::path log_file;
+  std::filesystem::path pid_file;
+
+  // Empty unless the very process that was started is still running.
+  std::optional<ProcessHandle> Process() const;
+};
+
+struct ClusterShape {
+  int workers = 1;
+  int racks = 1;
+  bool free_ports = false;
+  Settings settings;  // They replace generated ones.
+};
+
+class ClusterLayout {
+ public:
+  static bool ExistsIn(const std::filesystem::path& folder);
+  static absl::StatusOr<ClusterLayout> Open(const std::filesystem::path& folder);
+  // Works out and checks a new cluster. Writes nothing.
+  static absl::StatusOr<ClusterLayout> Plan(const std::filesystem::path& folder,
+                                            const ClusterShape& shape);
+
+  // Makes a planned cluster exist, atomically, in its folder, which must be there and be empty.
+  absl::Status Save() const;
+  // Undoes Save, and whatever daemons have written since. For a cluster that never came up.
+  void Erase() const;
+
+  const std::filesystem::path& folder() const { return folder_; }
+  const Configuration& configuration() const { return configuration_; }
+  // Masters first.
+  const std::vector<ClusterDaemon>& daemons() const { return daemons_; }
+  // The variables that point clients at the cluster.
+  Environment ClientEnvironment() const;
+
+ private:
+  static absl::StatusOr<ClusterLayout> Describe(const std::filesystem::path& folder,
+                                                Configuration configuration);
+
+  std::filesystem::path folder_;
+  Configuration configuration_;
+  std::vector<ClusterDaemon> daemons_;
+  std::map<std::string, std::string> unsaved_files_;  // By name in conf/.
+};
+
+}  // namespace tusk::cli

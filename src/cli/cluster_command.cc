@@ -1,0 +1,176 @@
+// `tusk cluster`: a pseudo-distributed cluster of separate processes on loopback.
+
+#include <algorithm>
+
+#include <CLI/CLI.hpp>
+#include <absl/strings/str_replace.h>
+#include <nlohmann/json.hpp>
+
+#include "cli/cluster/control.h"
+#include "cli/commands.h"
+#include "common/keys/cluster.h"
+#include "common/keys/core.h"
+#include "common/log.h"
+#include "common/system.h"
+
+namespace tusk::cli {
+namespace {
+
+using Path = std::filesystem::path;
+
+struct Options {
+  std::string folder;
+  ClusterShape shape;
+  std::vector<std::string> settings;
+  Selection only;
+  bool workers_given = false;
+  bool ha = false;
+  int nameservices = 1;
+  bool json = false;
+};
+
+absl::StatusOr<Path> ClusterFolder(const Options& options) {
+  Path folder = options.folder;
+  if (folder.empty()) {
+    const std::optional<std::string> home = GetEnv("HOME");
+    if (!home) return Error(ErrorKind::kInvalidArgument, "HOME is not set; pass --dir");
+    folder = Path(*home) / ".tusk" / "cluster";
+  }
+  std::error_code error;
+  const Path resolved = std::filesystem::weakly_canonical(Path(".") / folder, error);
+  if (error) return MakeErrnoError(error.value(), "cannot use " + folder.string());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+std::string ShellQuoted(const std::string& text) {
+  return "'" + absl::StrReplaceAll(text, {{"'", "'\\''"}}) + "'";
+}
+
+void Warn(std::string_view message) {
+  fmt::print(stderr, "tusk cluster: warning: {}\n", EscapeControls(message));
+}
+
+absl::Status Start(const Path& folder, Options options) {
+  if (options.ha || options.nameservices != 1) {
+    return Error(ErrorKind::kUnsupported, "{} is not supported; leave it out",
+                 options.ha ? "--ha" : "--nameservices");
+  }
+  if (options.shape.racks > options.shape.workers && !ClusterLayout::ExistsIn(folder)) {
+    return Error(ErrorKind::kInvalidArgument, "{} racks need as many workers; raise --workers",
+                 options.shape.racks);
+  }
+  for (const std::string& text : options.settings) {
+    ASSIGN_OR_RETURN(auto setting, ParseSetting(text));
+    options.shape.settings.push_back(std::move(setting));
+  }
+  // Checks the settings, too, before anything starts.
+  bool ignores_options = false;
+  if (ClusterLayout::ExistsIn(folder)) {
+    ASSIGN_OR_RETURN(const ClusterLayout old, ClusterLayout::Open(folder));
+    ASSIGN_OR_RETURN(const Configuration wanted, old.configuration().With(options.shape.settings));
+    ignores_options =
+        wanted.All() != old.configuration().All() ||
+        (options.workers_given && options.shape.workers != wanted.Get(keys::kClusterWorkers));
+  }
+
+  ASSIGN_OR_RETURN(const ClusterLayout layout, StartCluster(folder, options.shape, options.only));
+  if (ignores_options) {
+    Warn(fmt::format("the cluster keeps the settings it had; to change them, edit {}/conf",
+                     folder.string()));
+  }
+  std::ranges::for_each(layout.configuration().Warnings(), Warn);
+  if (options.only.empty()) {
+    fmt::print("The cluster is up at {}. To use it:\n  eval \"$(tusk cluster env{})\"\n",
+               layout.configuration().Get(keys::kDefaultFs),
+               options.folder.empty() ? "" : " --dir " + ShellQuoted(folder));
+  }
+  return absl::OkStatus();
+}
+
+void PrintJson(const ClusterLayout& layout) {
+  using Json = nlohmann::ordered_json;
+  Json daemons = Json::array();
+  for (const ClusterDaemon& daemon : layout.daemons()) {
+    const std::optional<ProcessHandle> process = daemon.Process();
+    daemons.push_back({{"name", daemon.name},
+                       {"role", NameOf(daemon.role)},
+                       {"pid", process ? Json(process->pid()) : Json()},
+                       {"running", process.has_value()},
+                       {"http", nullptr},
+                       {"data_dirs", daemon.data_dirs},
+                       {"ha_state", process && daemon.worker == 0 ? Json("active") : Json()}});
+  }
+  const Json status = {{"env", layout.ClientEnvironment()},
+                       {"default_fs", layout.configuration().Get(keys::kDefaultFs)},
+                       {"daemons", daemons}};
+  fmt::print("{}\n", status.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+void PrintTable(const ClusterLayout& layout) {
+  constexpr std::string_view kRow = "{:<17} {:<8} {:>8}  {}\n";
+  fmt::print(kRow, "DAEMON", "STATE", "PID", "LOG");
+  for (const ClusterDaemon& daemon : layout.daemons()) {
+    const std::optional<ProcessHandle> process = daemon.Process();
+    fmt::print(kRow, daemon.name, process ? "running" : "stopped",
+               process ? std::to_string(process->pid()) : "-", daemon.log_file.string());
+  }
+}
+
+absl::Status Run(const std::string& verb, const Options& options) {
+  ASSIGN_OR_RETURN(const Path folder, ClusterFolder(options));
+  if (verb == "start") return Start(folder, options);
+  if (verb == "stop") return StopCluster(folder, options.only);
+  ASSIGN_OR_RETURN(const ClusterLayout layout, ClusterLayout::Open(folder));
+  if (verb == "status") {
+    options.json ? PrintJson(layout) : PrintTable(layout);
+  } else {
+    for (const auto& [name, value] : layout.ClientEnvironment()) {
+      fmt::print("export {}={}\n", name, ShellQuoted(value));
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::StatusOr<int> RunCluster(Arguments args) {
+  Options options;
+  CLI::App app("Runs a cluster of separate processes on this machine.", "tusk cluster");
+  app.require_subcommand(1);
+  CLI::App* start = app.add_subcommand("start", "Make a cluster, or start its stopped daemons");
+  CLI::App* stop = app.add_subcommand("stop", "Stop the daemons, and keep the data");
+  CLI::App* status = app.add_subcommand("status", "List the daemons");
+  CLI::App* env = app.add_subcommand("env", "Print the lines that point clients at the cluster");
+  for (CLI::App* verb : {start, stop, status, env}) {
+    verb->add_option("--dir", options.folder, "The cluster's folder [~/.tusk/cluster]");
+  }
+  for (CLI::App* verb : {start, stop}) {
+    verb->add_option("--only", options.only, "Just these daemons or roles")->delimiter(',');
+  }
+  const CLI::Range hosts(1, static_cast<int>(keys::kClusterWorkers.spec().max));
+  start->add_option("--workers", options.shape.workers, "DataNode and NodeManager pairs [1]")
+      ->check(hosts);
+  start->add_option("--racks", options.shape.racks, "Racks to deal the workers into [1]")
+      ->check(hosts);
+  start->add_flag("--free-ports", options.shape.free_ports, "Use unused ports, and keep them");
+  start->add_option("-D", options.settings, "key=value, for the generated -site.xml files")
+      ->allow_extra_args(false);
+  start->add_flag("--ha", options.ha, "Not supported");
+  start->add_option("--nameservices", options.nameservices, "Only 1 is supported");
+  status->add_flag("--json", options.json, "Print JSON");
+
+  try {
+    std::ranges::reverse(args);  // As CLI11 takes them.
+    app.parse(args);
+  } catch (const CLI::Success& help) {
+    return app.exit(help);
+  } catch (const CLI::ParseError& error) {
+    return Error(ErrorKind::kInvalidArgument, "{}; see `tusk cluster --help`", error.what());
+  }
+  options.workers_given = start->count("--workers") > 0;
+  RETURN_IF_ERROR(Run(app.get_subcommands().front()->get_name(), options));
+  return 0;
+}
+
+const Command kCluster("cluster", "Start, stop or inspect a cluster on this machine", RunCluster);
+
+}  // namespace
+}  // namespace tusk::cli
