@@ -1,8 +1,9 @@
 #include "common/daemon.h"
 #include "nodemanager/node_manager.h"
+#include "shuffle/server.h"
 
 int main(int argc, char** argv) {
   return tusk::DaemonMain("nodemanager", argc, argv, [](const tusk::Configuration& configuration) {
-    return tusk::nodemanager::StartNodeManager(configuration, /*services=*/{});
+    return tusk::nodemanager::StartNodeManager(configuration, {tusk::shuffle::StartServer});
   });
 }

@@ -1,0 +1,46 @@
+// `tusk example` and `tusk run`. A job is an executable that submits itself, so both become it.
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "common/config/configuration.h"
+#include "common/system.h"
+
+namespace tusk::cli {
+namespace {
+
+absl::Status Become(const std::string& program, Arguments args) {
+  args.insert(args.begin(), program);
+  std::vector<char*> argv;
+  for (std::string& arg : args) argv.push_back(arg.data());
+  argv.push_back(nullptr);
+  execv(program.c_str(), argv.data());
+  return ErrnoError("cannot run {}", program);
+}
+
+absl::StatusOr<int> Example(Arguments args) {
+  return Become(ExecutablePath().replace_filename("tusk-jobs"), std::move(args));
+}
+
+absl::StatusOr<int> Run(Arguments args) {
+  Arguments rest = args;
+  RETURN_IF_ERROR(TakeGenericOptions(Configuration(), rest).status());
+  if (rest.empty()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "usage: tusk run [-D key=value]... ./JOB ARGUMENT...");
+  }
+  if (rest[0].ends_with(".jar")) {
+    return Error(ErrorKind::kUnsupported,
+                 "{} is a Java job; Tusk runs executables built with its C++ API", rest[0]);
+  }
+  args.erase(args.end() - std::ssize(rest));
+  return Error(ErrorKind::kIo, "{}; give the path of the job's executable",
+               Become(rest[0], std::move(args)));
+}
+
+const Command kExample("example", "Run a built-in job: wordcount, maxtemp, lines or sort", Example);
+const Command kRun("run", "Run a job written with the C++ API", Run);
+
+}  // namespace
+}  // namespace tusk::cli

@@ -1,0 +1,1 @@
+tusk_library(io tusk_fs)

@@ -1,0 +1,1 @@
+tusk_library(mapreduce tusk_io tusk_shuffle)

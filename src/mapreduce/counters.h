@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "proto/mapreduce.pb.h"
+
+namespace tusk::mapreduce {
+
+struct CounterName {
+  std::string_view group;
+  std::string_view name;
+};
+
+// Hadoop's names, which scripts look for.
+namespace counter {
+inline constexpr std::string_view kJob = "Job Counters ";
+inline constexpr std::string_view kFramework = "Map-Reduce Framework";
+inline constexpr CounterName kLaunchedMaps{kJob, "Launched map tasks"};
+inline constexpr CounterName kLaunchedReduces{kJob, "Launched reduce tasks"};
+inline constexpr CounterName kFailedMaps{kJob, "Failed map tasks"};
+inline constexpr CounterName kFailedReduces{kJob, "Failed reduce tasks"};
+inline constexpr CounterName kKilledMaps{kJob, "Killed map tasks"};
+inline constexpr CounterName kKilledReduces{kJob, "Killed reduce tasks"};
+inline constexpr CounterName kDataLocalMaps{kJob, "Data-local map tasks"};
+inline constexpr CounterName kRackLocalMaps{kJob, "Rack-local map tasks"};
+inline constexpr CounterName kOtherLocalMaps{kJob, "Other local map tasks"};
+inline constexpr CounterName kMapInputRecords{kFramework, "Map input records"};
+inline constexpr CounterName kMapOutputRecords{kFramework, "Map output records"};
+inline constexpr CounterName kMapOutputBytes{kFramework, "Map output materialized bytes"};
+inline constexpr CounterName kCombineInputRecords{kFramework, "Combine input records"};
+inline constexpr CounterName kCombineOutputRecords{kFramework, "Combine output records"};
+inline constexpr CounterName kSpilledRecords{kFramework, "Spilled Records"};
+inline constexpr CounterName kShuffleBytes{kFramework, "Reduce shuffle bytes"};
+inline constexpr CounterName kReduceInputGroups{kFramework, "Reduce input groups"};
+inline constexpr CounterName kReduceInputRecords{kFramework, "Reduce input records"};
+inline constexpr CounterName kReduceOutputRecords{kFramework, "Reduce output records"};
+inline constexpr CounterName kBytesRead{"File Input Format Counters ", "Bytes Read"};
+inline constexpr CounterName kBytesWritten{"File Output Format Counters ", "Bytes Written"};
+}  // namespace counter
+
+// Named sums. Not thread-safe.
+class Counters {
+ public:
+  using Proto = google::protobuf::RepeatedPtrField<pb::JobCounter>;
+
+  Counters() = default;
+  explicit Counters(const Proto& proto);
+
+  void Add(const CounterName& counter, int64_t amount = 1);
+  void Add(const Counters& other);
+  int64_t Get(const CounterName& counter) const;
+
+  Proto ToProto() const;
+  size_t size() const { return values_.size(); }
+  // The indented lines that follow "Counters: N".
+  std::string Describe() const;
+
+ private:
+  std::map<std::pair<std::string, std::string>, int64_t> values_;
+};
+
+}  // namespace tusk::mapreduce

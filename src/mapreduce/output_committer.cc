@@ -1,0 +1,84 @@
+#include "mapreduce/output_committer.h"
+
+#include "common/log.h"
+#include "fs/file_util.h"
+#include "fs/paths.h"
+
+namespace tusk::mapreduce {
+namespace {
+
+constexpr unsigned kFolderMode = 0777;
+
+absl::Status OutputExists(const fs::Location& output) {
+  return Error(ErrorKind::kAlreadyExists,
+               "Output directory {} already exists; remove it, or choose another", output.Uri());
+}
+
+}  // namespace
+
+absl::Status OutputCommitter::CheckAbsent(const fs::Location& output) {
+  ASSIGN_OR_RETURN(const bool exists, fs::Exists(output));
+  return exists ? OutputExists(output) : absl::OkStatus();
+}
+
+std::string OutputCommitter::WorkPath(int master_attempt, std::string_view name) const {
+  return fs::NormalizePath(
+      fmt::format("{}/.tusk-{}-{}/{}", fs::ParentPath(output_.path), job_, master_attempt, name));
+}
+
+// SetUp makes "output" before "attempts". So where "attempts" stands alone, "output" has been
+// renamed: into place by its own master, or to "fenced" by a later one.
+absl::StatusOr<bool> OutputCommitter::FenceEarlierMasters() const {
+  for (int earlier = 1; earlier < master_attempt_; ++earlier) {
+    ASSIGN_OR_RETURN(const bool began, fs::Exists({output_.fs, WorkPath(earlier, "attempts")}));
+    if (!began) continue;
+    const std::string fenced = WorkPath(earlier, "fenced");
+    const absl::Status renamed = output_.fs->Rename(WorkPath(earlier, "output"), fenced, false);
+    if (renamed.ok()) continue;
+    ASSIGN_OR_RETURN(const bool was_fenced, fs::Exists({output_.fs, fenced}));
+    if (was_fenced) continue;
+    if (!Is(renamed, ErrorKind::kNotFound)) return renamed;
+    return true;
+  }
+  return false;
+}
+
+absl::Status OutputCommitter::SetUp() const {
+  for (const std::string_view name : {"output", "attempts"}) {
+    RETURN_IF_ERROR(
+        WithContext(output_.fs->MakeDirectories(WorkPath(master_attempt_, name), kFolderMode),
+                    "cannot prepare the output {}", output_.Uri()));
+  }
+  return absl::OkStatus();
+}
+
+std::string OutputCommitter::AttemptUri(const std::string& attempt) const {
+  return output_.fs->uri() + WorkPath(master_attempt_, "attempts/" + attempt);
+}
+
+absl::Status OutputCommitter::CommitTask(const TaskId& task, const std::string& attempt) const {
+  return output_.fs->Rename(WorkPath(master_attempt_, "attempts/" + attempt),
+                            WorkPath(master_attempt_, "output/" + task.OutputName()), false);
+}
+
+absl::Status OutputCommitter::CommitJob() const {
+  // Without making parents: a fenced master must not bring its folder back, empty.
+  RETURN_IF_ERROR(fs::WriteAll({output_.fs, WorkPath(master_attempt_, "output/_SUCCESS")}, "",
+                               {.make_parents = false}));
+  const absl::Status renamed =
+      output_.fs->Rename(WorkPath(master_attempt_, "output"), output_.path, false);
+  return Is(renamed, ErrorKind::kAlreadyExists) ? OutputExists(output_) : renamed;
+}
+
+void OutputCommitter::CleanUp() const {
+  for (int attempt = 1; attempt <= master_attempt_; ++attempt) {
+    const std::string folder = WorkPath(attempt, "");
+    const absl::Status removed = output_.fs->Delete(folder, /*recursive=*/true);
+    if (!removed.ok() && !Is(removed, ErrorKind::kNotFound) &&
+        !Is(removed, ErrorKind::kNotDirectory)) {
+      LogWarning("cannot remove the job's work folder {}: {}", folder, removed);
+    }
+  }
+}
+
+}  // namespace tusk::mapreduce

@@ -1,0 +1,72 @@
+#pragma once
+
+#include <cstdint>
+#include <iterator>
+#include <string>
+#include <string_view>
+
+#include "io/datum.h"
+#include "shuffle/record.h"
+
+namespace tusk::mapreduce {
+
+// Cuts a source of sorted records into groups of equal keys, holding one record at a time. As a
+// range, it is the current group's values, and can be walked once.
+template <typename Value, typename Source>
+class Groups {
+ public:
+  class Iterator {
+   public:
+    using value_type = io::View<Value>;
+    using difference_type = std::ptrdiff_t;
+
+    explicit Iterator(Groups& groups) : groups_(&groups) {}
+
+    // A view lasts until the next step.
+    value_type operator*() const { return io::Datum<Value>::Decode(groups_->record_.value); }
+    Iterator& operator++() {
+      groups_->Advance();
+      return *this;
+    }
+    void operator++(int) { ++*this; }
+    bool operator==(std::default_sentinel_t /*end*/) const { return !groups_->in_group_; }
+
+   private:
+    Groups* groups_;
+  };
+
+  explicit Groups(Source& source) : source_(source), has_record_(source.Next(record_)) {}
+  Groups(const Groups&) = delete;
+  Groups& operator=(const Groups&) = delete;
+
+  // Skips what is left of the current group.
+  bool NextGroup() {
+    while (in_group_) Advance();
+    if (!has_record_) return false;
+    if (key_storage_.size() < record_.key.size()) key_storage_.resize(record_.key.size());
+    key_ = {key_storage_.data(), std::ranges::copy(record_.key, key_storage_.data()).out};
+    in_group_ = true;
+    return true;
+  }
+
+  // Encoded. It lasts until NextGroup.
+  std::string_view key() const { return key_; }
+
+  Iterator begin() { return Iterator(*this); }
+  std::default_sentinel_t end() const { return {}; }
+
+ private:
+  void Advance() {
+    has_record_ = source_.Next(record_);
+    in_group_ = has_record_ && record_.key == key_;
+  }
+
+  Source& source_;
+  shuffle::Record record_;
+  bool has_record_;
+  bool in_group_ = false;
+  std::string key_storage_;
+  std::string_view key_;
+};
+
+}  // namespace tusk::mapreduce

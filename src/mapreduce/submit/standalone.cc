@@ -1,0 +1,117 @@
+#include <mutex>
+#include <thread>
+
+#include <absl/cleanup/cleanup.h>
+
+#include "common/system.h"
+#include "mapreduce/output_committer.h"
+#include "mapreduce/submit/job_log.h"
+#include "mapreduce/submit/runners.h"
+#include "mapreduce/task/task.h"
+
+namespace tusk::mapreduce {
+namespace {
+
+class StandaloneJob {
+ public:
+  StandaloneJob(const JobContext& job, const pb::JobPlan& plan, const OutputCommitter& committer,
+                JobLog& log, int threads)
+      : job_(job),
+        plan_(plan),
+        committer_(committer),
+        log_(log),
+        scratch_files_(threads),
+        partitions_(job.spec.reduces()) {}
+
+  absl::StatusOr<Counters> Run() {
+    RETURN_IF_ERROR(RunPhase(TaskKind::kMap, plan_.splits_size()));
+    RETURN_IF_ERROR(RunPhase(TaskKind::kReduce, job_.spec.reduces()));
+    return counters_;
+  }
+
+ private:
+  // Each thread takes the next task until none is left or one has failed.
+  absl::Status RunPhase(TaskKind kind, int count) {
+    int next = 0;
+    int done = 0;
+    absl::Status outcome;
+    const auto work = [&](std::shared_ptr<File>& scratch_file) {
+      for (std::unique_lock lock(mutex_); next < count && outcome.ok();) {
+        const TaskId id{kind, next++};
+        Task task(job_);
+        lock.unlock();
+        const absl::Status ran = RunTask(id, task, scratch_file);
+        lock.lock();
+        outcome.Update(ran);
+        if (!outcome.ok()) return;
+        counters_.Add(task.counters());
+        const float fraction = static_cast<float>(++done) / count;
+        log_.Progress(id.is_map() ? fraction : 1, id.is_map() ? 0 : fraction);
+      }
+    };
+    std::vector<std::jthread> threads;
+    threads.reserve(scratch_files_.size());
+    for (std::shared_ptr<File>& file : scratch_files_) threads.emplace_back(work, std::ref(file));
+    threads.clear();
+    return outcome;
+  }
+
+  absl::Status RunTask(const TaskId& id, Task& task, std::shared_ptr<File>& scratch_file) {
+    if (id.is_map() && !partitions_.empty()) return MapToShuffle(id.index, task, scratch_file);
+    const std::string attempt = id.OutputName();
+    if (id.is_map()) {
+      RETURN_IF_ERROR(task.MapToOutput(plan_.splits(id.index), committer_.AttemptUri(attempt)));
+    } else {
+      std::vector<shuffle::Run>& runs = partitions_[id.index];
+      std::ranges::stable_sort(runs, {}, &shuffle::Run::map);
+      RETURN_IF_ERROR(
+          task.Reduce(std::move(runs), scratch_folder_, committer_.AttemptUri(attempt)));
+    }
+    return committer_.CommitTask(id, attempt);
+  }
+
+  absl::Status MapToShuffle(int map, Task& task, std::shared_ptr<File>& scratch_file) {
+    if (scratch_file == nullptr) {
+      ASSIGN_OR_RETURN(scratch_file, OpenScratchFile(scratch_folder_));
+    }
+    ASSIGN_OR_RETURN(const pb::MapOutputIndex index,
+                     task.MapToShuffle(plan_.splits(map), *scratch_file));
+    const std::lock_guard lock(mutex_);
+    for (const pb::RunExtent& run : index.runs()) {
+      partitions_[run.partition()].push_back({.file = scratch_file, .extent = run, .map = map});
+    }
+    return absl::OkStatus();
+  }
+
+  const JobContext job_;
+  const pb::JobPlan& plan_;
+  const OutputCommitter& committer_;
+  const std::filesystem::path scratch_folder_ = GetEnv("TMPDIR").value_or("/var/tmp");
+
+  std::mutex mutex_;
+  JobLog& log_;
+  std::vector<std::shared_ptr<File>> scratch_files_;  // One for each thread's map output.
+  std::vector<std::vector<shuffle::Run>> partitions_;
+  Counters counters_;
+};
+
+}  // namespace
+
+absl::StatusOr<Counters> RunStandalone(const JobRequest& request) {
+  const int cores = UsableCores();
+  ASSIGN_OR_RETURN(const pb::JobPlan plan, PlanJob(request, {UsableMemoryBytes() / kMiB, cores}));
+  ASSIGN_OR_RETURN(fs::Location output, request.file_systems.Resolve(plan.output_uri()));
+  const std::string job = fmt::format("job_local{}_0001", RandomSeed() % INT32_MAX);
+  const OutputCommitter committer(std::move(output), job, 1);
+  const absl::Cleanup clean_up = [&] { committer.CleanUp(); };
+  RETURN_IF_ERROR(committer.SetUp());
+
+  JobLog log(job, plan);
+  const JobContext context{request.code, plan.spec(), request.configuration, request.file_systems};
+  ASSIGN_OR_RETURN(Counters counters, StandaloneJob(context, plan, committer, log, cores).Run());
+  RETURN_IF_ERROR(committer.CommitJob());
+  log.Succeeded(counters);
+  return counters;
+}
+
+}  // namespace tusk::mapreduce

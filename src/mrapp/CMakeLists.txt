@@ -1,0 +1,2 @@
+tusk_library(mrapp tusk_mapreduce)
+tusk_executable(tusk-mrapp tusk_mrapp)

@@ -1,0 +1,1 @@
+tusk_library(shuffle tusk_yarn)
