@@ -1,0 +1,55 @@
+"""Runs contenders in turns, compares their outputs and prints the ratios."""
+
+import os
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass
+class Contender:
+    name: str
+    run: Callable[[], object]  # The only part that is timed.
+    take_digest: Callable[[], str]  # Digests the output, and removes it.
+    seconds: list[float] = field(default_factory=list)
+    cpu_seconds: list[float] = field(default_factory=list)
+
+
+def machine_cpu_seconds() -> float:
+    """Busy time of the whole machine, so that daemons and the kernel are counted too."""
+    user, nice, system, _idle, _iowait, irq, softirq = map(
+        int, Path("/proc/stat").read_text().split()[1:8]
+    )
+    return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
+
+
+def take_turn(contender: Contender) -> str:
+    os.sync()  # So that nobody pays for another's writes.
+    cpu_before, before = machine_cpu_seconds(), time.perf_counter()
+    contender.run()
+    contender.seconds.append(time.perf_counter() - before)
+    contender.cpu_seconds.append(machine_cpu_seconds() - cpu_before)
+    return contender.take_digest()
+
+
+def race(title: str, contenders: list[Contender], rounds: int) -> None:
+    """The first contender is Tusk. One more round is run first, as a warm-up, and not counted."""
+    for _ in range(rounds + 1):
+        digests = {contender.name: take_turn(contender) for contender in contenders}
+        if len(set(digests.values())) != 1:
+            sys.exit(f"{title}: the outputs differ: {digests}")
+
+    print(f"\n{title} (outputs equal; median of {rounds})")
+    ours = statistics.median(contenders[0].seconds[1:])
+    for contender in contenders:
+        seconds = contender.seconds[1:]
+        median = statistics.median(seconds)
+        ratio = "" if contender is contenders[0] else f"  Tusk is {median / ours:.2f}x as fast"
+        print(
+            f"  {contender.name:<12} {median:8.3f} s  ({min(seconds):.3f} to {max(seconds):.3f})"
+            f"  CPU {statistics.median(contender.cpu_seconds[1:]):6.2f} s{ratio}",
+            flush=True,
+        )

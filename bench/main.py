@@ -1,0 +1,21 @@
+"""Times Tusk beside its peers, in turns, on generated inputs, and compares their outputs."""
+
+import argparse
+import tempfile
+from pathlib import Path
+
+import jobs
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--megabytes", type=int, default=1000, help="size of the large inputs")
+    parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender")
+    parser.add_argument("--dir", default="/var/tmp", help="a folder on the disk to measure")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory(prefix="tusk-bench-", dir=options.dir) as folder:
+        jobs.run(Path(folder), options.megabytes, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
