@@ -27,19 +27,19 @@ constexpr Duration kReadyLimit = 60s;
 constexpr Duration kReadyPollPatience = 500ms;  // How soon a daemon's death is noticed.
 constexpr Duration kStopLimit = 15s;
 
-absl::StatusOr<Daemons> Select(const ClusterLayout& layout, const Selection& only) {
+absl::StatusOr<Daemons> Select(const std::vector<ClusterDaemon>& all, const Selection& only) {
   const auto matches = [](const ClusterDaemon& daemon, const std::string& word) {
     return word == daemon.name || word == NameOf(daemon.role);
   };
   for (const std::string& word : only) {
-    if (std::ranges::none_of(layout.daemons(), [&](const auto& d) { return matches(d, word); })) {
+    if (std::ranges::none_of(all, [&](const auto& d) { return matches(d, word); })) {
       return Error(ErrorKind::kInvalidArgument,
                    "the cluster has no daemon or role '{}'; `tusk cluster status` lists them",
                    word);
     }
   }
   Daemons selected;
-  for (const ClusterDaemon& daemon : layout.daemons()) {
+  for (const ClusterDaemon& daemon : all) {
     if (only.empty() || std::ranges::any_of(only, std::bind_front(matches, std::cref(daemon)))) {
       selected.push_back(&daemon);
     }
@@ -211,7 +211,7 @@ absl::StatusOr<ClusterLayout> StartNewCluster(const Path& folder, const ClusterS
                                               const Selection& only) {
   Disk& disk = RealDisk();
   ASSIGN_OR_RETURN(ClusterLayout layout, ClusterLayout::Plan(folder, shape));
-  ASSIGN_OR_RETURN(const Daemons daemons, Select(layout, only));
+  ASSIGN_OR_RETURN(const Daemons daemons, Select(layout.daemons(), only));
   RETURN_IF_ERROR(CheckPorts(daemons, /*is_new=*/true));
 
   std::vector<Path> missing;  // Deepest first.
@@ -238,15 +238,15 @@ absl::StatusOr<ClusterLayout> StartCluster(const Path& folder, const ClusterShap
   if (!ClusterLayout::ExistsIn(folder)) return StartNewCluster(folder, shape, only);
   ASSIGN_OR_RETURN(const UniqueFd lock, LockCluster(folder));
   ASSIGN_OR_RETURN(ClusterLayout layout, ClusterLayout::Open(folder));
-  ASSIGN_OR_RETURN(const Daemons daemons, Select(layout, only));
+  ASSIGN_OR_RETURN(const Daemons daemons, Select(layout.daemons(), only));
   RETURN_IF_ERROR(CheckPorts(daemons, /*is_new=*/false));
   RETURN_IF_ERROR(BringUp(layout, daemons, /*is_new=*/false));
   return layout;
 }
 
 absl::Status StopCluster(const Path& folder, const Selection& only) {
-  ASSIGN_OR_RETURN(const ClusterLayout layout, ClusterLayout::Open(folder));
-  ASSIGN_OR_RETURN(const Daemons daemons, Select(layout, only));
+  ASSIGN_OR_RETURN(const std::vector<ClusterDaemon> started, StartedDaemons(folder));
+  ASSIGN_OR_RETURN(const Daemons daemons, Select(started, only));
   ASSIGN_OR_RETURN(const UniqueFd lock, LockCluster(folder));
   return Terminate(daemons);
 }

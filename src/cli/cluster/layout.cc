@@ -119,16 +119,29 @@ absl::StatusOr<Address> NameNodeAddress(const Configuration& configuration) {
   return address;
 }
 
+ClusterDaemon DaemonIn(const Path& folder, Role role, int worker) {
+  const std::string name =
+      worker > 0 ? fmt::format("{}-{}", NameOf(role), worker) : std::string(NameOf(role));
+  return {.role = role,
+          .name = name,
+          .worker = worker,
+          .log_file = folder / "logs" / (name + ".log"),
+          .pid_file = folder / "run" / (name + ".pid")};
+}
+
+absl::Status NoCluster(const Path& folder) {
+  return Error(ErrorKind::kNotFound,
+               "there is no cluster in {}; name its folder with --dir, or make one with `tusk "
+               "cluster start`",
+               folder.string());
+}
+
 absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configuration& shared,
                                              Role role, int worker) {
-  ClusterDaemon daemon{.role = role, .name = std::string(NameOf(role)), .worker = worker};
-  Configuration own = shared;
-  if (worker > 0) {
-    daemon.name += fmt::format("-{}", worker);
-    ASSIGN_OR_RETURN(own, shared.With({{keys::kClusterWorker.name(), std::to_string(worker)}}));
-  }
-  daemon.log_file = folder / "logs" / (daemon.name + ".log");
-  daemon.pid_file = folder / "run" / (daemon.name + ".pid");
+  ClusterDaemon daemon = DaemonIn(folder, role, worker);
+  ASSIGN_OR_RETURN(
+      const Configuration own,
+      shared.With({{keys::kClusterWorker.name(), std::to_string(std::max(worker, 1))}}));
   switch (role) {
     case Role::kNameNode: {
       ASSIGN_OR_RETURN(const Address clients, NameNodeAddress(own));
@@ -162,7 +175,28 @@ std::string_view NameOf(Role role) {
 }
 
 std::optional<ProcessHandle> ClusterDaemon::Process() const {
-  return ProcessHandle::Find(ReadWholeFile(RealDisk(), pid_file).value_or(""));
+  std::optional<ProcessHandle> process =
+      ProcessHandle::Find(ReadWholeFile(RealDisk(), pid_file).value_or(""));
+  if (!process) return std::nullopt;
+  // A daemon works in its cluster's folder. If this is a copy of that, the daemon is not ours.
+  std::error_code unknown;
+  const bool is_ours = std::filesystem::equivalent(fmt::format("/proc/{}/cwd", process->pid()),
+                                                   pid_file.parent_path().parent_path(), unknown);
+  if (!is_ours && !unknown) return std::nullopt;
+  return process;
+}
+
+absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const Path& folder) {
+  if (!ClusterLayout::ExistsIn(folder)) return NoCluster(folder);
+  std::vector<ClusterDaemon> daemons;
+  for (const Role role :
+       {Role::kNameNode, Role::kResourceManager, Role::kDataNode, Role::kNodeManager}) {
+    for (int worker = 0; worker <= keys::kClusterWorkers.spec().max; ++worker) {
+      ClusterDaemon daemon = DaemonIn(folder, role, worker);
+      if (RealDisk().Exists(daemon.pid_file)) daemons.push_back(std::move(daemon));
+    }
+  }
+  return daemons;
 }
 
 bool ClusterLayout::ExistsIn(const Path& folder) {
@@ -174,13 +208,8 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Open(const Path& folder) {
   if (ExistsIn(folder)) {
     ASSIGN_OR_RETURN(configuration, Configuration::FromFolder(folder / kConfFolder));
   }
-  if (!configuration.IsSet(keys::kClusterFolder)) {
-    return Error(ErrorKind::kNotFound,
-                 "there is no cluster in {}; name its folder with --dir, or make one with `tusk "
-                 "cluster start`",
-                 folder.string());
-  }
-  // A copy's settings and pid files would still point at the original.
+  if (!configuration.IsSet(keys::kClusterFolder)) return NoCluster(folder);
+  // A copy's settings would still point at the original.
   const std::string home = configuration.Get(keys::kClusterFolder);
   if (std::error_code error; !std::filesystem::equivalent(home, folder, error)) {
     return Error(ErrorKind::kInvalidArgument,

@@ -35,6 +35,10 @@ struct ClusterDaemon {
   std::optional<ProcessHandle> Process() const;
 };
 
+// The daemons that have been started in `folder`, by their pid files alone, so that they can be
+// stopped whatever has happened to the configuration. Without addresses or data folders.
+absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const std::filesystem::path& folder);
+
 struct ClusterShape {
   int workers = 1;
   int racks = 1;
