@@ -1,0 +1,2 @@
+tusk_test(cluster tusk_yarn)
+add_dependencies(cluster_test tusk tusk-resourcemanager tusk-nodemanager)

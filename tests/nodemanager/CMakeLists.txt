@@ -1,0 +1,1 @@
+tusk_test(nodemanager tusk_nodemanager)

@@ -1,0 +1,1 @@
+tusk_test(resourcemanager tusk_resourcemanager)

@@ -1,0 +1,1 @@
+tusk_test(yarn tusk_yarn)
