@@ -1,0 +1,1 @@
+tusk_test(io tusk_io)

@@ -1,0 +1,82 @@
+// Jobs that use the rest of the API, and jobs that misbehave on request.
+#include <fcntl.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <fstream>
+#include <stdexcept>
+
+#include "mapreduce/job.h"
+
+namespace {
+
+// Each line length's mean offset, with even lengths in one file and odd ones in the other.
+struct MeanOffset : tusk::Job<int32_t, int64_t, int32_t, double> {
+  static constexpr int kReduces = 2;
+
+  void Map(int64_t offset, std::string_view line, auto& out) {
+    out.Emit(static_cast<int32_t>(line.size()), offset);
+  }
+  static int Partition(int32_t length, int /*reduces*/) { return length % 2; }
+  void Reduce(int32_t length, auto& offsets, auto& out) {
+    double sum = 0;
+    int count = 0;
+    for (const int64_t offset : offsets) {
+      sum += static_cast<double>(offset);
+      ++count;
+    }
+    out.Emit(length, sum / count);
+  }
+};
+
+struct ByInitial : tusk::Job<std::string, std::string> {
+  void Map(std::string_view line, auto& out) { out.Emit(line.substr(0, 1), line); }
+};
+
+struct LongestByFold : ByInitial {
+  static void Combine(std::string& longest, std::string_view line) {
+    if (line.size() > longest.size()) longest = line;
+  }
+};
+
+struct LongestByReducer : ByInitial {
+  void Combine(std::string_view initial, auto& lines, auto& out) {
+    std::string longest;
+    for (const std::string_view line : lines) LongestByFold::Combine(longest, line);
+    out.Emit(initial, longest);
+  }
+};
+
+// Counts lines, and obeys those that are orders.
+struct Obedient : tusk::Job<std::string, int64_t> {
+  void Map(std::string_view line, auto& out) {
+    const std::string path(line.substr(line.find(' ') + 1));
+    if (line == "throw") throw std::runtime_error("as ordered");
+    if (line == "hog") Hog();
+    if (line.starts_with("crash-once ") && unlink(path.c_str()) == 0) raise(SIGKILL);
+    if (line.starts_with("wait ")) WaitForLock(path);
+    out.Emit("lines", 1);
+  }
+  static void Combine(int64_t& sum, int64_t count) { sum += count; }
+
+  void Hog() {
+    hoard.assign(size_t{400} << 20, 'x');
+    pause();
+  }
+  static void WaitForLock(const std::string& folder) {
+    std::ofstream(folder + "/waiting") << "";
+    flock(open(folder.c_str(), O_RDONLY), LOCK_SH);
+  }
+
+  std::string hoard;
+};
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  return tusk::Main(
+      {.jobs = {tusk::Named<MeanOffset>("mean"), tusk::Named<LongestByFold>("fold"),
+                tusk::Named<LongestByReducer>("reducer"), tusk::Named<Obedient>("obey")}},
+      argc, argv);
+}

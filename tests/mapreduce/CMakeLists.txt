@@ -1,0 +1,1 @@
+tusk_test(mapreduce tusk_mrapp)
