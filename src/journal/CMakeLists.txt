@@ -1,0 +1,1 @@
+tusk_library(journal tusk_common)
