@@ -1,0 +1,94 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
+#include <absl/hash/hash.h>
+
+#include "namenode/slab.h"
+
+namespace tusk::namenode {
+
+// Stands for the DataNode that has a replica: see DataNodes. Never 0.
+using Holder = uint16_t;
+using Holders = absl::InlinedVector<Holder, 8>;
+
+struct Block {
+  int64_t id = 0;
+  int64_t generation_stamp = 0;
+  int64_t length = 0;
+  Index previous = kNone;  // In its file.
+  uint16_t replication = 0;
+  // Its length is final, and was confirmed by replicas. Only an open file's last block is not.
+  bool complete = false;
+  // The BlockMap's own.
+  bool has_more_holders = false;
+  std::array<Holder, 3> first_holders{};
+};
+static_assert(sizeof(Block) == 40, "every block pays for each byte");
+
+// Counts of complete blocks.
+struct BlockCensus {
+  int64_t complete = 0;
+  int64_t missing = 0;           // With no holder.
+  int64_t under_replicated = 0;  // With some, but too few.
+};
+
+// Every block, by index and by id, and who holds a good, finalized replica of it. The holders come
+// from reports, and are never stored. Not thread-safe.
+class BlockMap {
+ public:
+  BlockMap();
+  BlockMap(const BlockMap&) = delete;
+  BlockMap& operator=(const BlockMap&) = delete;
+
+  // The id must be new.
+  Index Add(const Block& block);
+  void Remove(Index index);
+  // Parts a block from those before it, and returns the one that it followed.
+  Index Unchain(Index index) { return std::exchange(blocks_[index].previous, kNone); }
+
+  // kNone if there is no such block.
+  Index Find(int64_t id) const;
+  const Block& operator[](Index index) const { return blocks_[index]; }
+  // The blocks of the file whose last one is `last`, in order.
+  std::vector<Index> Chain(Index last) const;
+  // Above every index in use. An unused one has no holders.
+  Index end() const { return blocks_.end(); }
+
+  void SetLength(Index index, int64_t length, bool complete);
+  void SetReplication(Index index, uint16_t replication);
+  Holders HoldersOf(Index index) const;
+  void SetHolders(Index index, const Holders& holders);
+
+  const BlockCensus& census() const { return census_; }
+
+ private:
+  // Hashes and compares indexes as their blocks' ids, so that the table need not repeat them.
+  struct ById {
+    using is_transparent = void;
+
+    int64_t IdOf(Index index) const { return (*blocks)[index].id; }
+    static int64_t IdOf(int64_t id) { return id; }
+    size_t operator()(auto key) const { return absl::Hash<int64_t>()(IdOf(key)); }
+    bool operator()(auto a, auto b) const { return IdOf(a) == IdOf(b); }
+
+    const Slab<Block>* blocks = nullptr;
+  };
+  // The table is in parts, so that growing one is a short pause.
+  static constexpr uint64_t kShards = 256;
+
+  void Count(Index index, int sign);
+
+  Slab<Block> blocks_;
+  std::vector<absl::flat_hash_set<Index, ById, ById>> shards_;
+  absl::flat_hash_map<Index, Holders> more_holders_;
+  BlockCensus census_;
+};
+
+}  // namespace tusk::namenode

@@ -1,0 +1,78 @@
+#include "namenode/blocks/datanodes.h"
+
+#include <limits>
+
+namespace tusk::namenode {
+
+absl::StatusOr<DataNode*> DataNodes::Register(const pb::DataNodeId& id, std::string_view rack,
+                                              MonoTime now) {
+  DataNode*& node = nodes_by_uuid_[id.uuid()];
+  if (node == nullptr) node = &nodes_.emplace_back();
+  for (DataNode& other : nodes_) {
+    const bool same_address =
+        other.id.transfer_port() == id.transfer_port() && other.id.ip_address() == id.ip_address();
+    if (&other == node || same_address) EndSession(other);
+  }
+  node->id = id;
+  node->rack = rack;
+  node->last_heard = now;
+  RETURN_IF_ERROR(AddHolder(*node));
+  node->session = ++last_session_;
+  return node;
+}
+
+void DataNodes::EndSession(DataNode& node) {
+  RetireHolders(node, /*keep=*/0);
+  node.session = 0;
+  node.reported = false;
+  node.blocks_to_delete = {};
+}
+
+absl::Status DataNodes::BeginFullReport(DataNode& node) {
+  return node.holds_any ? AddHolder(node) : absl::OkStatus();
+}
+
+void DataNodes::EndFullReport(DataNode& node) {
+  RetireHolders(node, /*keep=*/1);
+  node.reported = true;
+}
+
+DataNode* DataNodes::Find(const std::string& uuid) const {
+  const auto found = nodes_by_uuid_.find(uuid);
+  return found == nodes_by_uuid_.end() ? nullptr : found->second;
+}
+
+Holder DataNodes::HolderFor(DataNode& node) {
+  node.holds_any = true;
+  return node.holders.back();
+}
+
+void DataNodes::Recycle(const std::vector<Holder>& holders) {
+  free_.insert(free_.end(), holders.begin(), holders.end());
+}
+
+absl::Status DataNodes::AddHolder(DataNode& node) {
+  if (free_.empty()) {
+    if (nodes_by_holder_.size() > std::numeric_limits<Holder>::max()) {
+      return Error(ErrorKind::kIo, "the NameNode has too many DataNodes reporting; try again");
+    }
+    free_.push_back(nodes_by_holder_.size());
+    nodes_by_holder_.push_back(nullptr);
+  }
+  nodes_by_holder_[free_.back()] = &node;
+  node.holders.push_back(free_.back());
+  node.holds_any = false;
+  free_.pop_back();
+  return absl::OkStatus();
+}
+
+void DataNodes::RetireHolders(DataNode& node, size_t keep) {
+  const auto kept = node.holders.end() - keep;
+  for (auto holder = node.holders.begin(); holder != kept; ++holder) {
+    nodes_by_holder_[*holder] = nullptr;
+    retired_.push_back(*holder);
+  }
+  node.holders.erase(node.holders.begin(), kept);
+}
+
+}  // namespace tusk::namenode

@@ -1,0 +1,193 @@
+// The calls of Namesystem that change nothing, and how it describes inodes and blocks.
+
+#include <algorithm>
+
+#include "common/bytes.h"
+#include "namenode/namespace/path.h"
+#include "namenode/namesystem.h"
+
+namespace tusk::namenode {
+namespace {
+
+constexpr int64_t kWritePacketBytes = 64 * kKiB;
+constexpr int64_t kFileBufferBytes = 4 * kKiB;
+
+void DescribeNode(const DataNode& node, pb::DataNodeInfo& out) {
+  *out.mutable_id() = node.id;
+  out.set_rack(node.rack);
+}
+
+}  // namespace
+
+auto Namesystem::GetFileInfo(const Call&, const pb::PathRequest& request)
+    -> Result<pb::FileStatusResponse> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  pb::FileStatusResponse response;
+  const Tree::Resolved resolved = metadata_->tree().Resolve(path);
+  if (resolved.found()) DescribeInode(resolved.inode, *response.mutable_status());
+  return response;
+}
+
+auto Namesystem::GetListing(const Call& call, const pb::GetListingRequest& request)
+    -> Result<pb::GetListingResponse> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  const Tree& tree = metadata_->tree();
+  pb::GetListingResponse response;
+  const Tree::Resolved resolved = tree.Resolve(path);
+  if (!resolved.found()) return response;
+
+  const bool is_folder = tree.IsDirectory(resolved.inode);
+  const std::span<const Index> entries =
+      is_folder ? tree.ChildrenAfter(resolved.inode, request.start_after())
+                : std::span(&resolved.inode, 1);
+  auto& listing = *response.mutable_listing();
+  size_t cost = 0;  // A file with many blocks counts as many entries.
+  for (const Index entry : entries) {
+    pb::HdfsFileStatus& status = *listing.add_entries();
+    DescribeInode(entry, status);
+    if (is_folder) status.mutable_name()->assign(tree.NameOf(entry));
+    if (request.need_locations() && !tree.IsDirectory(entry)) {
+      RETURN_IF_ERROR(DescribeBlocks(call, entry, 0, INT64_MAX, *status.mutable_locations()));
+    }
+    cost += std::max(1, status.locations().blocks_size());
+    if (cost >= settings_.listing_limit) break;
+  }
+  listing.set_remaining(entries.size() - listing.entries_size());
+  return response;
+}
+
+auto Namesystem::GetBlockLocations(const Call& call, const pb::GetBlockLocationsRequest& request)
+    -> Result<pb::GetBlockLocationsResponse> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
+  if (metadata_->tree().IsDirectory(file)) {
+    return Error(ErrorKind::kNotFound, "Path is not a file: {}", path);
+  }
+  if (request.offset() < 0 || request.length() < 0) {
+    return Error(ErrorKind::kInvalidArgument, "cannot read {} at a negative offset or length",
+                 path);
+  }
+  pb::GetBlockLocationsResponse response;
+  RETURN_IF_ERROR(DescribeBlocks(call, file, request.offset(), request.length(),
+                                 *response.mutable_locations()));
+  return response;
+}
+
+auto Namesystem::IsFileClosed(const Call&, const pb::PathRequest& request)
+    -> Result<pb::BoolResponse> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
+  return Answer(metadata_->FindOpenFile(metadata_->tree()[file].id) == nullptr);
+}
+
+auto Namesystem::StartSummary(const pb::PathRequest& request) const -> Result<SummaryWalk> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  ASSIGN_OR_RETURN(const Index top, metadata_->Find(path));
+  return SummaryWalk(*metadata_, top);
+}
+
+auto Namesystem::GetServerDefaults(const Call&, const pb::NoFields&)
+    -> Result<pb::GetServerDefaultsResponse> {
+  pb::GetServerDefaultsResponse response;
+  auto& defaults = *response.mutable_defaults();
+  defaults.set_block_size(settings_.block_size);
+  defaults.set_bytes_per_checksum(settings_.bytes_per_checksum);
+  defaults.set_write_packet_size(kWritePacketBytes);
+  defaults.set_replication(settings_.replication);
+  defaults.set_file_buffer_size(kFileBufferBytes);
+  defaults.set_encrypt_data_transfer(false);
+  defaults.set_trash_minutes(
+      std::chrono::ceil<std::chrono::minutes>(settings_.trash_interval).count());
+  defaults.set_checksum_type(pb::CHECKSUM_CRC32C);
+  defaults.set_key_provider_uri("");
+  return response;
+}
+
+auto Namesystem::GetFsStats(const Call&, const pb::NoFields&) -> Result<pb::GetFsStatsResponse> {
+  int64_t capacity = 0;
+  int64_t used = 0;
+  int64_t remaining = 0;
+  for (const DataNode& node : blocks_.nodes().all()) {
+    if (!node.is_live()) continue;
+    capacity += node.usage.capacity();
+    used += node.usage.used();
+    remaining += node.usage.remaining();
+  }
+  pb::GetFsStatsResponse response;
+  response.set_capacity(capacity);
+  response.set_used(used);
+  response.set_remaining(remaining);
+  response.set_under_replicated_blocks(metadata_->blocks().census().under_replicated);
+  response.set_missing_blocks(metadata_->blocks().census().missing);
+  response.set_corrupt_blocks(blocks_.CountCorruptBlocks());
+  return response;
+}
+
+void Namesystem::DescribeInode(Index index, pb::HdfsFileStatus& out) const {
+  const Tree& tree = metadata_->tree();
+  const Inode& inode = tree[index];
+  const Attributes& attributes = tree.AttributesOf(index);
+  out.set_type(attributes.is_directory ? pb::HdfsFileStatus::DIRECTORY : pb::HdfsFileStatus::FILE);
+  out.set_name("");
+  out.set_length(attributes.is_directory ? 0 : metadata_->LengthOf(index));
+  out.mutable_permission()->set_mode(attributes.mode);
+  out.set_owner(attributes.owner);
+  out.set_group(attributes.group);
+  out.set_modified_millis(inode.modified_millis);
+  out.set_accessed_millis(inode.accessed_millis);
+  out.set_replication(attributes.replication);
+  out.set_block_size(attributes.block_size);
+  out.set_file_id(inode.id);
+  out.set_children(tree.Children(index).size());
+}
+
+absl::Status Namesystem::DescribeBlocks(const Call& call, Index file, int64_t offset,
+                                        int64_t length, pb::LocatedBlocks& out) {
+  const Inode& inode = metadata_->tree()[file];
+  out.set_under_construction(metadata_->FindOpenFile(inode.id) != nullptr);
+  out.set_is_last_block_complete(true);
+  int64_t start = 0;
+  for (const Index index : metadata_->blocks().Chain(inode.contents)) {
+    const Block& block = metadata_->blocks()[index];
+    const bool is_last = index == inode.contents;
+    // Readers learn an incomplete block's length from its DataNodes, by way of `last_block`.
+    const bool is_wanted =
+        block.complete && start + block.length > offset && start - offset < length;
+    if (is_wanted || is_last) {
+      const BlockLocations locations = blocks_.Locate(index, call.caller.host, call.now);
+      // Its replicas may only be unreported so far.
+      if (is_wanted && locations.nodes.empty() && starting_) return CheckNotInSafeMode(call);
+      if (is_wanted) DescribeBlock(index, start, locations, *out.add_blocks());
+      if (is_last) DescribeBlock(index, start, locations, *out.mutable_last_block());
+    }
+    if (block.complete) start += block.length;
+    out.set_is_last_block_complete(block.complete);
+  }
+  out.set_file_length(start);
+  return absl::OkStatus();
+}
+
+void Namesystem::DescribeBlock(Index index, int64_t offset, const BlockLocations& locations,
+                               pb::LocatedBlock& out) const {
+  const Block& block = metadata_->blocks()[index];
+  pb::ExtendedBlock& identity = *out.mutable_block();
+  identity.set_pool_id(identity_.namespace_info.block_pool());
+  identity.set_block_id(block.id);
+  identity.set_generation_stamp(block.generation_stamp);
+  identity.set_num_bytes(block.length);
+  out.set_offset(offset);
+  out.set_corrupt(locations.corrupt);
+  pb::AccessToken& token = *out.mutable_token();
+  token.set_identifier("");
+  token.set_password("");
+  token.set_kind("");
+  token.set_service("");
+  for (const DataNode* node : locations.nodes) {
+    DescribeNode(*node, *out.add_locations());
+    out.add_is_cached(false);
+    out.add_storage_types(pb::STORAGE_DISK);
+    out.add_storage_ids(node->id.uuid());
+  }
+}
+
+}  // namespace tusk::namenode

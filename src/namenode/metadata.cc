@@ -1,0 +1,270 @@
+#include "namenode/metadata.h"
+
+#include <algorithm>
+
+#include "namenode/namespace/path.h"
+
+namespace tusk::namenode {
+namespace {
+
+constexpr uint16_t kRootMode = 0755;
+constexpr uint16_t kOwnerWriteAndSearch = 0300;
+
+// The part of `path` that exists.
+std::string_view ExistingPart(std::string_view path, const Tree::Resolved& resolved) {
+  return path.substr(0, path.size() - resolved.rest.size() - 1);
+}
+
+}  // namespace
+
+Metadata::Metadata(const std::string& owner, const std::string& group, int64_t now_millis) {
+  const Index attributes =
+      tree_.Intern({.owner = owner, .group = group, .mode = kRootMode, .is_directory = true});
+  tree_.Add(kNone, "",
+            {.id = ++counters_.inode_id, .modified_millis = now_millis, .attributes = attributes});
+}
+
+absl::Status Metadata::Apply(const Edit& edit) {
+  RETURN_IF_ERROR(Change(edit));
+  if (edit.has_call_client()) {
+    rpc::CallId call{.number = edit.call_number()};
+    edit.call_client().copy(call.client.data(), call.client.size());
+    retry_cache_.Add(call, edit.time_millis());
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::Change(const Edit& edit) {
+  const int64_t now = edit.time_millis();
+  switch (edit.change_case()) {
+    case Edit::kMakeDirectory:
+      return MakeDirectory(edit.make_directory(), now);
+    case Edit::kCreateFile:
+      return CreateFile(edit.create_file(), now);
+    case Edit::kWrite:
+      return Write(edit.write(), now);
+    case Edit::kRename:
+      return Rename(edit.rename(), now);
+    case Edit::kRemove:
+      return Remove(edit.remove(), now);
+    case Edit::kSetAttributes:
+      return SetAttributes(edit.set_attributes());
+    case Edit::kSkipBlocks:
+      counters_.block_id = std::max(counters_.block_id, edit.skip_blocks().block_id());
+      counters_.generation_stamp =
+          std::max(counters_.generation_stamp, edit.skip_blocks().generation_stamp());
+      return absl::OkStatus();
+    case Edit::CHANGE_NOT_SET:
+      break;
+  }
+  return Error(ErrorKind::kUnsupported, "it is of an unknown kind; run the Tusk that wrote it");
+}
+
+absl::Status Metadata::MakeDirectory(const Edit::MakeDirectory& edit, int64_t now) {
+  const Tree::Resolved resolved = tree_.Resolve(edit.path());
+  if (resolved.found()) {
+    if (tree_.IsDirectory(resolved.inode)) return absl::OkStatus();
+    return Error(ErrorKind::kAlreadyExists, "Path is not a directory: {}", edit.path());
+  }
+  RETURN_IF_ERROR(CheckParent(edit.path(), resolved, edit.make_parents()));
+  const auto mode = static_cast<uint16_t>(edit.mode());
+  AddInode(MakeParents(resolved, edit.owner(), mode, now), LastName(edit.path()),
+           {.owner = edit.owner(), .mode = mode, .is_directory = true}, now);
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::CreateFile(const Edit::CreateFile& edit, int64_t now) {
+  const Tree::Resolved resolved = tree_.Resolve(edit.path());
+  Index parent = kNone;
+  if (!resolved.found()) {
+    RETURN_IF_ERROR(CheckParent(edit.path(), resolved, edit.make_parents()));
+    parent = MakeParents(resolved, edit.owner(), tree_.AttributesOf(resolved.inode).mode, now);
+  } else if (tree_.IsDirectory(resolved.inode)) {
+    return Error(ErrorKind::kAlreadyExists, "{} already exists as a directory", edit.path());
+  } else if (!edit.overwrite()) {
+    return Error(ErrorKind::kAlreadyExists, "{} already exists", edit.path());
+  } else {
+    parent = tree_[resolved.inode].parent;
+    tree_.Detach(resolved.inode);
+  }
+  const Index file = AddInode(parent, LastName(edit.path()),
+                              {.owner = edit.owner(),
+                               .mode = static_cast<uint16_t>(edit.mode()),
+                               .replication = static_cast<uint16_t>(edit.replication()),
+                               .block_size = edit.block_size()},
+                              now);
+  open_files_[tree_[file].id] = {.inode = file, .lease_holder = edit.lease_holder()};
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::Write(const Edit::Write& edit, int64_t now) {
+  const OpenFile* const open = FindOpenFile(edit.file_id());
+  if (open == nullptr) return Error(ErrorKind::kNotFound, "file {} is not open", edit.file_id());
+  Inode& file = tree_[open->inode];
+  const Index last = file.contents;
+  const bool is_writing_last = last != kNone && !blocks_[last].complete;
+
+  switch (edit.step()) {
+    case Edit::Write::ADD_BLOCK:
+      if (edit.block_id() <= counters_.block_id) {
+        return Error(ErrorKind::kCorrupt, "the block id {} is already used", edit.block_id());
+      }
+      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
+      counters_.block_id = edit.block_id();
+      counters_.generation_stamp = edit.generation_stamp();
+      file.contents = blocks_.Add({.id = edit.block_id(),
+                                   .generation_stamp = edit.generation_stamp(),
+                                   .previous = last,
+                                   .replication = tree_.AttributesOf(open->inode).replication});
+      break;
+    case Edit::Write::CLOSE:
+      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
+      file.modified_millis = now;
+      open_files_.erase(edit.file_id());
+      break;
+    case Edit::Write::SYNC_LENGTH:
+      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/false);
+      break;
+    case Edit::Write::ABANDON_BLOCK:
+      if (!is_writing_last) break;
+      file.contents = blocks_.Unchain(last);
+      dropped_chains_.push_back(last);
+      break;
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::Rename(const Edit::Rename& edit, int64_t now) {
+  ASSIGN_OR_RETURN(const Index source, Find(edit.from()));
+  const Tree::Resolved target = tree_.Resolve(edit.to());
+  if (target.found() && (target.inode == source || !edit.overwrite())) {
+    return Error(ErrorKind::kAlreadyExists, "cannot rename {} to {}, which already exists",
+                 edit.from(), edit.to());
+  }
+  if (!target.found()) RETURN_IF_ERROR(CheckParent(edit.to(), target, /*make_parents=*/false));
+  if (tree_.IsWithin(target.inode, source)) {
+    return Error(ErrorKind::kIo, "cannot move {} into itself, to {}", edit.from(), edit.to());
+  }
+
+  Index parent = target.inode;
+  if (target.found()) {
+    if (tree_.IsDirectory(source) != tree_.IsDirectory(target.inode)) {
+      return Error(ErrorKind::kIo, "{} cannot replace {}: only one of them is a directory",
+                   edit.from(), edit.to());
+    }
+    // The root is refused here too, since the source is under it.
+    if (!tree_.Children(target.inode).empty()) {
+      return Error(ErrorKind::kDirectoryNotEmpty, "{} cannot replace {}, which is not empty",
+                   edit.from(), edit.to());
+    }
+    parent = tree_[target.inode].parent;
+    tree_.Detach(target.inode);
+  }
+  tree_[tree_[source].parent].modified_millis = tree_[parent].modified_millis = now;
+  tree_.Move(source, parent, LastName(edit.to()));
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::Remove(const Edit::Remove& edit, int64_t now) {
+  ASSIGN_OR_RETURN(const Index inode, Find(edit.path()));
+  if (!edit.recursive() && !tree_.Children(inode).empty()) {
+    return Error(ErrorKind::kDirectoryNotEmpty, "{} is not empty", edit.path());
+  }
+  if (inode == Tree::kRoot) return Error(ErrorKind::kInvalidArgument, "the root cannot be removed");
+  tree_[tree_[inode].parent].modified_millis = now;
+  tree_.Detach(inode);
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::SetAttributes(const Edit::SetAttributes& edit) {
+  ASSIGN_OR_RETURN(const Index index, Find(edit.path()));
+  Inode& inode = tree_[index];
+  Attributes attributes = tree_.AttributesOf(index);
+  if (edit.has_replication()) {
+    if (attributes.is_directory) {
+      return Error(ErrorKind::kIsDirectory, "{} is a directory", edit.path());
+    }
+    attributes.replication = edit.replication();
+    for (const Index block : blocks_.Chain(inode.contents)) {
+      blocks_.SetReplication(block, attributes.replication);
+    }
+  }
+  if (edit.has_owner()) attributes.owner = edit.owner();
+  if (edit.has_group()) attributes.group = edit.group();
+  if (edit.has_mode()) attributes.mode = edit.mode();
+  inode.attributes = tree_.Intern(attributes);
+  if (edit.has_modified_millis()) inode.modified_millis = edit.modified_millis();
+  if (edit.has_accessed_millis()) inode.accessed_millis = edit.accessed_millis();
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::CheckParent(std::string_view path, const Tree::Resolved& resolved,
+                                   bool make_parents) const {
+  if (!tree_.IsDirectory(resolved.inode)) {
+    return Error(ErrorKind::kNotDirectory, "{} (is not a directory)", ExistingPart(path, resolved));
+  }
+  if (!make_parents && resolved.rest != LastName(path)) {
+    return Error(ErrorKind::kNotFound, "the parent directory of {} does not exist", path);
+  }
+  return absl::OkStatus();
+}
+
+Index Metadata::MakeParents(Tree::Resolved resolved, const std::string& owner, uint16_t mode,
+                            int64_t now) {
+  mode |= kOwnerWriteAndSearch;
+  while (true) {
+    const std::string_view name = TakeName(resolved.rest);
+    if (resolved.rest.empty()) return resolved.inode;
+    resolved.inode =
+        AddInode(resolved.inode, name, {.owner = owner, .mode = mode, .is_directory = true}, now);
+  }
+}
+
+Index Metadata::AddInode(Index parent, std::string_view name, Attributes attributes, int64_t now) {
+  attributes.group = tree_.AttributesOf(parent).group;
+  tree_[parent].modified_millis = now;
+  return tree_.Add(parent, name,
+                   {.id = ++counters_.inode_id,
+                    .modified_millis = now,
+                    .accessed_millis = attributes.is_directory ? 0 : now,
+                    .attributes = tree_.Intern(attributes)});
+}
+
+void Metadata::Reclaim(int budget, absl::FunctionRef<void(Index)> on_freeing) {
+  for (; budget > 0 && has_garbage(); --budget) {
+    if (dropped_chains_.empty()) {
+      tree_.ReclaimStep([this](const Inode& file) {
+        open_files_.erase(file.id);
+        if (file.contents != kNone) dropped_chains_.push_back(file.contents);
+      });
+      continue;
+    }
+    const Index block = dropped_chains_.back();
+    dropped_chains_.back() = blocks_[block].previous;
+    if (dropped_chains_.back() == kNone) dropped_chains_.pop_back();
+    on_freeing(block);
+    blocks_.Remove(block);
+  }
+}
+
+absl::StatusOr<Index> Metadata::Find(std::string_view path) const {
+  const Tree::Resolved resolved = tree_.Resolve(path);
+  if (resolved.found()) return resolved.inode;
+  return Error(ErrorKind::kNotFound, "File does not exist: {}", path);
+}
+
+const OpenFile* Metadata::FindOpenFile(int64_t file_id) const {
+  const auto found = open_files_.find(file_id);
+  if (found == open_files_.end()) return nullptr;
+  return tree_.IsWithin(found->second.inode, Tree::kRoot) ? &found->second : nullptr;
+}
+
+int64_t Metadata::LengthOf(Index file) const {
+  int64_t length = 0;
+  for (Index block = tree_[file].contents; block != kNone; block = blocks_[block].previous) {
+    length += blocks_[block].length;
+  }
+  return length;
+}
+
+}  // namespace tusk::namenode

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <absl/container/btree_map.h>
+#include <absl/functional/function_ref.h>
+
+#include "common/errors.h"
+#include "namenode/blocks/block_map.h"
+#include "namenode/namespace/retry_cache.h"
+#include "namenode/namespace/tree.h"
+#include "proto/namenode_storage.pb.h"
+
+namespace tusk::namenode {
+
+// The last of each that was handed out. They start where Hadoop's do.
+struct Counters {
+  int64_t inode_id = 16'384;
+  int64_t block_id = 1 << 30;
+  int64_t generation_stamp = 1000;
+};
+
+struct OpenFile {
+  Index inode = kNone;
+  std::string lease_holder;
+};
+
+// Everything that survives a restart. Only Apply changes it, for a client's call and for a replay
+// of the log alike, so the two cannot come to differ. Not thread-safe.
+class Metadata {
+ public:
+  // An empty file system.
+  Metadata(const std::string& owner, const std::string& group, int64_t now_millis);
+
+  // Makes the change, or changes nothing and says why in words for the user. Its paths have passed
+  // CheckPath.
+  absl::Status Apply(const pb::NamespaceEdit& edit);
+
+  // Frees what edits have removed, for at most `budget` steps. Each block is shown to `on_freeing`
+  // first. When and how often this runs has no effect on what Apply does.
+  void Reclaim(int budget, absl::FunctionRef<void(Index block)> on_freeing);
+  bool has_garbage() const { return tree_.has_detached() || !dropped_chains_.empty(); }
+
+  // kNotFound if there is nothing at `path`.
+  absl::StatusOr<Index> Find(std::string_view path) const;
+  // Null unless the file is open and has not been removed.
+  const OpenFile* FindOpenFile(int64_t file_id) const;
+  int64_t LengthOf(Index file) const;
+
+  const Tree& tree() const { return tree_; }
+  const BlockMap& blocks() const { return blocks_; }
+  // For recording the holders of replicas, and nothing else.
+  BlockMap& mutable_blocks() { return blocks_; }
+  const Counters& counters() const { return counters_; }
+  const RetryCache& retry_cache() const { return retry_cache_; }
+  // By file id. Removed files stay here until they are reclaimed.
+  const absl::btree_map<int64_t, OpenFile>& open_files() const { return open_files_; }
+
+ private:
+  friend class ImageLoader;
+  using Edit = pb::NamespaceEdit;
+
+  Metadata() = default;
+
+  absl::Status Change(const Edit& edit);
+  absl::Status MakeDirectory(const Edit::MakeDirectory& edit, int64_t now);
+  absl::Status CreateFile(const Edit::CreateFile& edit, int64_t now);
+  absl::Status Write(const Edit::Write& edit, int64_t now);
+  absl::Status Rename(const Edit::Rename& edit, int64_t now);
+  absl::Status Remove(const Edit::Remove& edit, int64_t now);
+  absl::Status SetAttributes(const Edit::SetAttributes& edit);
+
+  // Whether something can be put at `path`, which leads only as far as `resolved`.
+  absl::Status CheckParent(std::string_view path, const Tree::Resolved& resolved,
+                           bool make_parents) const;
+  // Makes the missing folders above the last name, and returns its parent.
+  Index MakeParents(Tree::Resolved resolved, const std::string& owner, uint16_t mode, int64_t now);
+  // The new inode is in its parent's group.
+  Index AddInode(Index parent, std::string_view name, Attributes attributes, int64_t now);
+
+  Tree tree_;
+  BlockMap blocks_;
+  Counters counters_;
+  RetryCache retry_cache_;
+  absl::btree_map<int64_t, OpenFile> open_files_;
+  std::vector<Index> dropped_chains_;  // Each is the last of some blocks that belong to no file.
+};
+
+}  // namespace tusk::namenode

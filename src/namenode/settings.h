@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+
+#include "common/clock.h"
+#include "common/config/configuration.h"
+#include "common/topology.h"
+
+namespace tusk::namenode {
+
+// What the NameNode's logic takes from the configuration.
+struct NamesystemSettings {
+  static absl::StatusOr<NamesystemSettings> From(const Configuration& configuration);
+
+  int64_t replication;
+  int64_t block_size;
+  int64_t min_block_size;
+  int64_t bytes_per_checksum;
+  Duration trash_interval;
+  size_t listing_limit;
+  Duration stale_after;
+  Duration dead_after;
+  Duration lease_hard_limit;
+  double safe_mode_threshold;
+  Topology topology;
+};
+
+}  // namespace tusk::namenode
