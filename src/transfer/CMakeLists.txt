@@ -1,0 +1,1 @@
+tusk_library(transfer tusk_common)
