@@ -18,8 +18,8 @@ inline const AddressKey kDataNodeIpcAddress({
 inline const TextKey kDataNodeHostname({
     .name = "dfs.datanode.hostname",
     .default_value = "",
-    .description = "The host that clients are told to use. By default, that of "
-                   "dfs.datanode.address.",
+    .description = "The DataNode's name for schedulers, and for clients that connect by name. By "
+                   "default, the host of dfs.datanode.address.",
 });
 inline const ListKey kDataNodeDataDirs({
     .name = "dfs.datanode.data.dir",

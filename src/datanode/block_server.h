@@ -1,0 +1,34 @@
+#pragma once
+
+#include <atomic>
+
+#include "common/config/configuration.h"
+#include "common/net/stream_server.h"
+#include "datanode/replica_store.h"
+#include "transfer/protocol.h"
+
+namespace tusk::datanode {
+
+// Serves reads and writes of blocks, a thread for each connection. A bad request closes its
+// connection and nothing else. Needs SIGPIPE ignored.
+class BlockServer {
+ public:
+  BlockServer(Listener listener, ReplicaStore& store, const Configuration& configuration);
+
+  int active_transfers() const { return active_transfers_; }
+
+ private:
+  void Serve(Socket& socket);
+  // Returns whether the connection may carry another request.
+  absl::StatusOr<bool> ServeRequest(Socket& socket, transfer::Operation operation);
+  absl::StatusOr<bool> ServeRead(Socket& socket, const pb::ReadBlockRequest& request);
+
+  ReplicaStore& store_;
+  const transfer::ConnectOptions peer_options_;
+  const Duration keep_alive_;
+  const Duration write_timeout_;
+  std::atomic<int> active_transfers_ = 0;
+  StreamServer server_;
+};
+
+}  // namespace tusk::datanode

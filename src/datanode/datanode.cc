@@ -1,0 +1,108 @@
+#include "datanode/datanode.h"
+
+#include <csignal>
+#include <optional>
+
+#include "common/keys/datanode.h"
+#include "common/log.h"
+#include "common/protocols/client_datanode.h"
+#include "common/rpc/ipc_server.h"
+#include "datanode/block_server.h"
+#include "datanode/namenode_link.h"
+
+namespace tusk::datanode {
+namespace {
+
+absl::StatusOr<Listener> Bind(const Configuration& configuration, const AddressKey& key) {
+  absl::StatusOr<Listener> listener = Listener::Bind(configuration.Get(key));
+  RETURN_IF_ERROR(WithContext(listener.status(), "{}", key.name()));
+  return listener;
+}
+
+rpc::Service MakeClientService(const ReplicaStore& store) {
+  rpc::Service service;
+  service.Handle(client_datanode::kGetReplicaVisibleLength,
+                 [&store](const rpc::Caller&, const pb::GetReplicaVisibleLengthRequest& request,
+                          const rpc::Reply<pb::GetReplicaVisibleLengthResponse>& reply) {
+                   const absl::StatusOr<Replica> replica = store.FindCurrent(request.block());
+                   if (!replica.ok()) return reply(replica.status());
+                   pb::GetReplicaVisibleLengthResponse response;
+                   response.set_length(replica->visible_length);
+                   reply(response);
+                 });
+  return service;
+}
+
+class RunningDataNode : public DataNode {
+ public:
+  RunningDataNode(Configuration configuration, Disk& disk, const Clock& clock)
+      : configuration_(std::move(configuration)), disk_(disk), link_(configuration_, clock) {}
+
+  // The link uses the store and the servers, and they tell it of changes until they stop.
+  ~RunningDataNode() override { link_.Stop(); }
+
+  absl::Status Begin() {
+    ASSIGN_OR_RETURN(folders_,
+                     CheckDataFolders(disk_, configuration_.Get(keys::kDataNodeDataDirs)));
+    ASSIGN_OR_RETURN(transfer_listener_, Bind(configuration_, keys::kDataNodeAddress));
+    ASSIGN_OR_RETURN(ipc_listener_, Bind(configuration_, keys::kDataNodeIpcAddress));
+    transfer_address_ = transfer_listener_->address();
+    ipc_address_ = ipc_listener_->address();
+
+    const std::string hostname = configuration_.Get(keys::kDataNodeHostname);
+    id_.set_host_name(hostname.empty() ? configuration_.Get(keys::kDataNodeAddress).host
+                                       : hostname);
+    id_.set_ip_address(transfer_address_.host);
+    id_.set_transfer_port(transfer_address_.port);
+    id_.set_ipc_port(ipc_address_.port);
+    id_.set_info_port(0);
+    return link_.Start([this](const pb::NamespaceInfo& info) { return Serve(info); });
+  }
+
+  const Address& transfer_address() const override { return transfer_address_; }
+  const Address& ipc_address() const override { return ipc_address_; }
+
+ private:
+  absl::StatusOr<NameNodeLink::Node> Serve(const pb::NamespaceInfo& info) {
+    ASSIGN_OR_RETURN(Storage storage,
+                     OpenStorage(disk_, folders_, info.cluster_id(), info.block_pool()));
+    ASSIGN_OR_RETURN(store_, ReplicaStore::Load(std::move(storage), [this](int64_t block_id) {
+                       link_.NoteChange(block_id);
+                     }));
+    id_.set_uuid(store_->identity().uuid);
+    block_server_.emplace(*std::move(transfer_listener_), *store_, configuration_);
+    ipc_server_.emplace(*std::move(ipc_listener_), MakeClientService(*store_),
+                        rpc::IpcServerOptions{.max_frame_bytes = kMiB});
+    LogInfo("serving {} replicas at {}", store_->BlockIds().size(), transfer_address_);
+    return NameNodeLink::Node{.id = id_, .store = store_.get(), .active_transfers = [this] {
+                                return block_server_->active_transfers();
+                              }};
+  }
+
+  const Configuration configuration_;
+  Disk& disk_;
+  std::vector<Volume::Path> folders_;
+  std::optional<Listener> transfer_listener_;
+  std::optional<Listener> ipc_listener_;
+  Address transfer_address_;
+  Address ipc_address_;
+  pb::DataNodeId id_;
+
+  NameNodeLink link_;
+  std::unique_ptr<ReplicaStore> store_;
+  std::optional<BlockServer> block_server_;
+  std::optional<rpc::IpcServer> ipc_server_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<DataNode>> DataNode::Start(const Configuration& configuration,
+                                                          Disk& disk, const Clock& clock) {
+  // sendfile has no flag to spare the process when a reader hangs up.
+  std::signal(SIGPIPE, SIG_IGN);
+  auto node = std::make_unique<RunningDataNode>(configuration, disk, clock);
+  RETURN_IF_ERROR(node->Begin());
+  return node;
+}
+
+}  // namespace tusk::datanode

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <thread>
+#include <vector>
+
+#include "common/config/configuration.h"
+#include "common/executor.h"
+#include "common/rpc/grpc_client.h"
+#include "datanode/replica_store.h"
+
+namespace tusk::datanode {
+
+// A DataNode's side of the conversation with its NameNode: registration, heartbeats, commands and
+// block reports. It outlasts any number of the NameNode's restarts. Thread-safe.
+class NameNodeLink {
+ public:
+  // What the link speaks for. It must last until Stop returns.
+  struct Node {
+    pb::DataNodeId id;
+    ReplicaStore* store = nullptr;
+    std::function<int()> active_transfers;
+  };
+  // Gets the node ready to serve that namespace.
+  using Opener = std::function<absl::StatusOr<Node>(const pb::NamespaceInfo&)>;
+
+  NameNodeLink(const Configuration& configuration, const Clock& clock);
+  ~NameNodeLink() { Stop(); }
+
+  // Calls `open` now if the NameNode answers, and returns its error. Otherwise calls it once the
+  // NameNode does, and then an error ends the process, as does a NameNode of another cluster.
+  absl::Status Start(Opener open);
+  void Stop();
+
+  // Has the replica's state reported as soon as possible.
+  void NoteChange(int64_t block_id);
+
+ private:
+  // The blocks of one request, whose states are looked up as it is sent, so that none is stale.
+  struct Report {
+    pb::BlockReportRequest request;
+    std::vector<int64_t> block_ids;
+  };
+
+  void Converse(const Opener& open);
+  absl::StatusOr<pb::DataNodeSession> Register();
+  // Returns when the session has ended.
+  void SendHeartbeats(const pb::DataNodeSession& session);
+  void SendReports();
+  std::optional<Report> AwaitReport();
+  absl::StatusOr<pb::BlockReportResponse> Send(Report& report);
+
+  pb::DataNodeUsage Usage() const;
+  // Logs an outage once, and waits a little. Returns false when the link is stopping.
+  bool PauseAfter(const absl::Status& failure);
+
+  const Clock& clock_;
+  const Duration heartbeat_interval_;
+  const Duration full_report_interval_;
+  rpc::GrpcClient namenode_;
+  Node node_;  // Set before the first session.
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool stopping_ = false;
+  bool in_outage_ = false;
+  std::optional<pb::DataNodeSession> session_;
+  bool full_report_due_ = false;
+  std::vector<int64_t> rest_of_full_report_;
+  std::set<int64_t> changed_blocks_;
+
+  Executor deleter_;
+  std::thread heartbeats_;
+  std::thread reports_;
+};
+
+}  // namespace tusk::datanode
