@@ -1,1 +1,1 @@
-tusk_library(fs tusk_common)
+tusk_library(fs tusk_transfer)

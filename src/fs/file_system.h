@@ -95,6 +95,10 @@ class FileSystem {
   virtual absl::StatusOr<std::vector<BlockLocation>> BlockLocations(const std::string& path) = 0;
 
   virtual absl::StatusOr<std::unique_ptr<Reader>> Open(const std::string& path) = 0;
+  // For salvage: the bytes as stored, whatever their checksums say.
+  virtual absl::StatusOr<std::unique_ptr<Reader>> OpenUnverified(const std::string& path) {
+    return Open(path);
+  }
   virtual absl::StatusOr<std::unique_ptr<Writer>> Create(const std::string& path,
                                                          const CreateOptions& options) = 0;
   // Makes missing parents too. `mode` is before the umask. An existing folder is success.

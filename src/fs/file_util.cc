@@ -24,9 +24,12 @@ absl::Status WriteAll(const Location& file, std::string_view contents,
 absl::Status Copy(const Location& from, const Location& to, const CreateOptions& options) {
   ASSIGN_OR_RETURN(const std::unique_ptr<Reader> reader, from.fs->Open(from.path));
   ASSIGN_OR_RETURN(const std::unique_ptr<Writer> writer, to.fs->Create(to.path, options));
-  RETURN_IF_ERROR(
-      ReadInPieces(*reader, [&](std::string_view piece) { return writer->Write(piece); }));
-  return writer->Close();
+  return Copy(*reader, *writer);
+}
+
+absl::Status Copy(Reader& from, Writer& to) {
+  RETURN_IF_ERROR(ReadInPieces(from, [&](std::string_view piece) { return to.Write(piece); }));
+  return to.Close();
 }
 
 absl::Status ReadInPieces(Reader& reader,

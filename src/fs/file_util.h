@@ -14,6 +14,8 @@ absl::Status WriteAll(const Location& file, std::string_view contents,
                       const CreateOptions& options = {});
 // Copies one file. A failure may leave a part of it at `to`.
 absl::Status Copy(const Location& from, const Location& to, const CreateOptions& options = {});
+// Copies the rest of `from`, and closes `to`.
+absl::Status Copy(Reader& from, Writer& to);
 
 // Hands the rest of `reader` to `consume`, piece by piece.
 absl::Status ReadInPieces(Reader& reader,

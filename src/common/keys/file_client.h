@@ -69,5 +69,10 @@ inline const TimeKey kNameNodeRetryWindow({
     .default_value = "60s",
     .description = "How long a client keeps trying a NameNode that answered before and has gone.",
 });
+inline const IntKey kSafeDeleteLimit({
+    .name = "hadoop.shell.safely.delete.limit.num.files",
+    .default_value = "100",
+    .description = "`tusk fs -rm -safely` asks before it deletes more files than this.",
+});
 
 }  // namespace tusk::keys

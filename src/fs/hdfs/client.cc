@@ -1,0 +1,70 @@
+#include "fs/hdfs/client.h"
+
+#include <algorithm>
+
+#include "common/keys/file_client.h"
+#include "common/system.h"
+
+namespace tusk::fs::hdfs {
+namespace {
+
+// A quarter of the time after which another writer may take a file over.
+constexpr Duration kLeaseRenewalInterval = 15s;
+
+transfer::ConnectOptions ConnectOptionsOf(const Configuration& configuration) {
+  const std::vector<std::string> interfaces = configuration.Get(keys::kClientLocalInterfaces);
+  return {.timeout = configuration.Get(keys::kTransferTimeout),
+          .from_host = interfaces.empty() ? "" : interfaces.front(),
+          .use_hostname = configuration.Get(keys::kClientUsesHostnames)};
+}
+
+}  // namespace
+
+Client::Client(const Address& namenode, Configuration configuration, const std::string& user)
+    : configuration_(std::move(configuration)),
+      user_(user),
+      name_(fmt::format("tusk_{}", RandomUuid())),
+      connect_options_(ConnectOptionsOf(configuration_)),
+      namenode_(namenode, {.user = user,
+                           .retry_for = configuration_.Get(keys::kNameNodeRetryWindow),
+                           .from_host = connect_options_.from_host}),
+      lease_renewals_(namenode, {.user = user,
+                                 .timeout = connect_options_.timeout / 4,
+                                 .from_host = connect_options_.from_host}) {}
+
+Client::WriterHandle Client::AddWriter(std::function<void()> keep_alive) {
+  const std::lock_guard lock(mutex_);
+  if (keeper_ == nullptr) {
+    keeper_ = std::make_unique<Executor>();
+    keeper_->Every(std::min(kLeaseRenewalInterval, connect_options_.timeout / 4),
+                   [this] { KeepWritersAlive(); });
+  }
+  return writers_.insert(writers_.end(), std::move(keep_alive));
+}
+
+void Client::RemoveWriter(WriterHandle writer) {
+  const std::lock_guard lock(mutex_);
+  writers_.erase(writer);
+}
+
+absl::Status Client::Explain(const absl::Status& failure) const {
+  if (!Is(failure, ErrorKind::kUnreachable) && !Is(failure, ErrorKind::kTimedOut)) return failure;
+  return Error(ErrorKind::kUnreachable,
+               "the NameNode does not answer ({}); start it, as with `tusk cluster start`, or "
+               "correct fs.defaultFS",
+               failure);
+}
+
+void Client::KeepWritersAlive() {
+  {
+    const std::lock_guard lock(mutex_);
+    if (writers_.empty()) return;
+    for (const std::function<void()>& keep_alive : writers_) keep_alive();
+  }
+  pb::RenewLeaseRequest request;
+  request.set_client_name(name_);
+  // The next round tries again. A writer whose lease has run out learns so at its next call.
+  lease_renewals_.Call(client_namenode::kRenewLease, request).IgnoreError();
+}
+
+}  // namespace tusk::fs::hdfs

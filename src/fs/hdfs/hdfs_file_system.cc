@@ -1,0 +1,161 @@
+#include "fs/hdfs/hdfs_file_system.h"
+
+#include <limits>
+
+#include "common/keys/file_client.h"
+#include "fs/hdfs/client.h"
+#include "fs/hdfs/streams.h"
+#include "fs/paths.h"
+
+namespace tusk::fs {
+namespace {
+
+namespace protocol = client_namenode;
+
+template <typename Request>
+Request RequestOn(const std::string& path) {
+  Request request;
+  request.set_path(path);
+  return request;
+}
+
+absl::Status NotFound(const std::string& path) {
+  return Error(ErrorKind::kNotFound, "{}: No such file or directory", path);
+}
+
+FileStatus ToFileStatus(const std::string& asked_path, const pb::HdfsFileStatus& status) {
+  return {.path = JoinPath(asked_path, status.name()),
+          .is_directory = status.type() == pb::HdfsFileStatus::DIRECTORY,
+          .length = status.length(),
+          .replication = static_cast<int>(status.replication()),
+          .block_size = status.block_size(),
+          .modified_millis = status.modified_millis(),
+          .accessed_millis = status.accessed_millis(),
+          .mode = status.permission().mode() & 01777,
+          .owner = status.owner(),
+          .group = status.group()};
+}
+
+class HdfsFileSystem : public FileSystem {
+ public:
+  HdfsFileSystem(const Address& namenode, const Configuration& configuration,
+                 const std::string& user)
+      : uri_(fmt::format("hdfs://{}", namenode)), client_(namenode, configuration, user) {}
+
+  const std::string& uri() const override { return uri_; }
+  std::string HomeDirectory() const override { return JoinPath("/user", client_.user()); }
+
+  absl::StatusOr<FileStatus> Stat(const std::string& path) override {
+    ASSIGN_OR_RETURN(const pb::FileStatusResponse response,
+                     client_.Call(protocol::kGetFileInfo, RequestOn<pb::PathRequest>(path)));
+    if (!response.has_status()) return NotFound(path);
+    return ToFileStatus(path, response.status());
+  }
+
+  absl::StatusOr<std::vector<FileStatus>> List(const std::string& path) override {
+    auto request = RequestOn<pb::GetListingRequest>(path);
+    request.set_start_after("");
+    request.set_need_locations(false);
+    std::vector<FileStatus> entries;
+    while (true) {
+      ASSIGN_OR_RETURN(const pb::GetListingResponse page,
+                       client_.Call(protocol::kGetListing, request));
+      if (!page.has_listing()) return NotFound(path);
+      for (const pb::HdfsFileStatus& entry : page.listing().entries()) {
+        entries.push_back(ToFileStatus(path, entry));
+      }
+      if (page.listing().remaining() == 0 || page.listing().entries().empty()) return entries;
+      request.set_start_after(page.listing().entries().rbegin()->name());
+    }
+  }
+
+  absl::StatusOr<std::vector<BlockLocation>> BlockLocations(const std::string& path) override {
+    ASSIGN_OR_RETURN(const pb::LocatedBlocks located,
+                     hdfs::LocateBlocks(client_, path, 0, std::numeric_limits<int64_t>::max()));
+    std::vector<BlockLocation> blocks;
+    for (const pb::LocatedBlock& block : located.blocks()) {
+      BlockLocation location{.offset = block.offset(), .length = block.block().num_bytes()};
+      for (const pb::DataNodeInfo& node : block.locations()) {
+        location.hosts.push_back(node.id().host_name());
+        location.racks.push_back(node.rack());
+      }
+      blocks.push_back(std::move(location));
+    }
+    return blocks;
+  }
+
+  absl::StatusOr<std::unique_ptr<Reader>> Open(const std::string& path) override {
+    return hdfs::OpenReader(client_, path, /*verify_checksums=*/true);
+  }
+
+  absl::StatusOr<std::unique_ptr<Reader>> OpenUnverified(const std::string& path) override {
+    return hdfs::OpenReader(client_, path, /*verify_checksums=*/false);
+  }
+
+  absl::StatusOr<std::unique_ptr<Writer>> Create(const std::string& path,
+                                                 const CreateOptions& options) override {
+    return hdfs::CreateWriter(client_, path, options);
+  }
+
+  absl::Status MakeDirectories(const std::string& path, unsigned mode) override {
+    auto request = RequestOn<pb::MkdirsRequest>(path);
+    request.mutable_permission()->set_mode(mode & ~client_.configuration().Get(keys::kUmask));
+    request.set_create_parent(true);
+    return client_.Call(protocol::kMkdirs, request).status();
+  }
+
+  absl::Status Rename(const std::string& from, const std::string& to, bool overwrite) override {
+    pb::Rename2Request request;
+    request.set_from(from);
+    request.set_to(to);
+    request.set_overwrite(overwrite);
+    return client_.Call(protocol::kRename2, request).status();
+  }
+
+  absl::Status Delete(const std::string& path, bool recursive) override {
+    if (path == "/") return Error(ErrorKind::kInvalidPath, "the root folder cannot be deleted");
+    auto request = RequestOn<pb::DeleteRequest>(path);
+    request.set_recursive(recursive);
+    ASSIGN_OR_RETURN(const pb::BoolResponse deleted, client_.Call(protocol::kDelete, request));
+    return deleted.result() ? absl::OkStatus() : NotFound(path);
+  }
+
+  absl::Status SetAttributes(const std::string& path, const Attributes& attributes) override {
+    if (attributes.modified_millis || attributes.accessed_millis) {
+      auto request = RequestOn<pb::SetTimesRequest>(path);
+      request.set_modified_millis(attributes.modified_millis.value_or(-1));
+      request.set_accessed_millis(attributes.accessed_millis.value_or(-1));
+      RETURN_IF_ERROR(client_.Call(protocol::kSetTimes, request).status());
+    }
+    if (attributes.mode) {
+      auto request = RequestOn<pb::SetPermissionRequest>(path);
+      request.mutable_permission()->set_mode(*attributes.mode);
+      RETURN_IF_ERROR(client_.Call(protocol::kSetPermission, request).status());
+    }
+    if (!attributes.owner && !attributes.group) return absl::OkStatus();
+    auto request = RequestOn<pb::SetOwnerRequest>(path);
+    if (attributes.owner) request.set_owner(*attributes.owner);
+    if (attributes.group) request.set_group(*attributes.group);
+    return client_.Call(protocol::kSetOwner, request).status();
+  }
+
+  absl::StatusOr<Duration> TrashInterval() override {
+    ASSIGN_OR_RETURN(const pb::GetServerDefaultsResponse response,
+                     client_.Call(protocol::kGetServerDefaults, {}));
+    return Duration(response.defaults().trash_minutes() * 1min);
+  }
+
+ private:
+  const std::string uri_;
+  hdfs::Client client_;
+};
+
+}  // namespace
+
+std::shared_ptr<FileSystem> MakeHdfsFileSystem(const Address& namenode,
+                                               const Configuration& configuration,
+                                               const std::string& user) {
+  return std::make_shared<HdfsFileSystem>(namenode, configuration, user);
+}
+
+}  // namespace tusk::fs
