@@ -1,0 +1,132 @@
+// The verbs that change only names: -mkdir, -mv and -rm.
+
+#include <cstdio>
+#include <iostream>
+
+#include "cli/fs/destination.h"
+#include "cli/fs/shell.h"
+#include "common/keys/file_client.h"
+#include "common/log.h"
+#include "fs/file_util.h"
+#include "fs/paths.h"
+#include "fs/trash.h"
+
+namespace tusk::cli {
+namespace {
+
+absl::Status MakeFolder(const Shell& shell, const PathItem& item) {
+  if (item.status) {
+    if (!item.is_directory()) return PathError(item.shown, ENOTDIR);
+    return shell.Has("-p") ? absl::OkStatus() : PathError(item.shown, EEXIST);
+  }
+  if (!shell.Has("-p")) {
+    const fs::Location parent{item.location.fs, fs::ParentPath(item.location.path)};
+    ASSIGN_OR_RETURN(const bool has_parent, fs::Exists(parent));
+    if (!has_parent) return PathError(parent.Uri(), ENOENT);
+  }
+  return item.location.fs->MakeDirectories(item.location.path, 0777);
+}
+
+absl::Status Mkdir(Shell& shell) {
+  shell.ForEach(
+      shell.ExpandAll(shell.operands()),
+      [&](const PathItem& item) { return MakeFolder(shell, item); }, /*allow_missing=*/true);
+  return absl::OkStatus();
+}
+
+absl::Status MoveOne(const PathItem& source, const PathItem& target) {
+  if (source.location.fs != target.location.fs) {
+    return Error(ErrorKind::kIo, "`{}': Does not match target filesystem", source.shown);
+  }
+  if (target.status) return PathError(target.shown, EEXIST);
+  return source.location.fs->Rename(source.location.path, target.location.path, false);
+}
+
+absl::Status Move(Shell& shell) {
+  return ForEachTarget(shell, shell.ExpandAll(SourceOperands(shell)), Shell::Side::kDefault,
+                       MoveOne);
+}
+
+absl::StatusOr<int64_t> CountFiles(const PathItem& item) {
+  if (!item.is_directory()) return 1;
+  ASSIGN_OR_RETURN(const std::vector<PathItem> children, Shell::Children(item));
+  int64_t total = 0;
+  for (const PathItem& child : children) {
+    ASSIGN_OR_RETURN(const int64_t files, CountFiles(child));
+    total += files;
+  }
+  return total;
+}
+
+absl::StatusOr<bool> MayDelete(const Shell& shell, const PathItem& item) {
+  const int64_t limit = shell.configuration().Get(keys::kSafeDeleteLimit);
+  if (!shell.Has("-safely") || limit == 0) return true;
+  ASSIGN_OR_RETURN(const int64_t files, CountFiles(item));
+  if (files <= limit) return true;
+  fmt::print(stderr, "Proceed deleting {} files? (Y or N) ", files);
+  std::string answer;
+  std::getline(std::cin, answer);
+  if (answer == "y" || answer == "Y" || answer == "yes") return true;
+  fmt::print(stderr, "Delete aborted at user request.\n");
+  return false;
+}
+
+absl::Status RemoveOne(const Shell& shell, const PathItem& item) {
+  if (!item.status) return absl::OkStatus();
+  const bool recursive = shell.Has("-r") || shell.Has("-R");
+  if (item.is_directory() && !recursive) return PathError(item.shown, EISDIR);
+  if (!shell.Has("-skipTrash")) {
+    const auto trashed = fs::MoveToTrash(item.location, shell.configuration(), RealClock());
+    if (Is(trashed.status(), ErrorKind::kUnreachable)) return trashed.status();
+    if (!trashed.ok()) {
+      return Error(ErrorKind::kIo, "{}. Consider using -skipTrash option", trashed.status());
+    }
+    if (trashed->has_value()) {
+      LogInfo("Moved: '{}' to trash at: {}", item.location.Uri(), (*trashed)->Uri());
+      return absl::OkStatus();
+    }
+  }
+  ASSIGN_OR_RETURN(const bool confirmed, MayDelete(shell, item));
+  if (!confirmed) return absl::OkStatus();
+  RETURN_IF_ERROR(item.location.fs->Delete(item.location.path, recursive));
+  PrintLine("Deleted " + item.shown);
+  return absl::OkStatus();
+}
+
+absl::Status Remove(Shell& shell) {
+  const bool force = shell.Has("-f");
+  shell.ForEach(
+      shell.ExpandAll(shell.operands(), force),
+      [&](const PathItem& item) { return RemoveOne(shell, item); }, force);
+  return absl::OkStatus();
+}
+
+const ShellVerb kMkdir({
+    .name = "mkdir",
+    .usage = "[-p] <path> ...",
+    .help = "Makes folders.\n"
+            "  -p  make missing parents too, and accept a folder that exists",
+    .min_operands = 1,
+    .run = Mkdir,
+});
+const ShellVerb kMv({
+    .name = "mv",
+    .usage = "<src> ... <dst>",
+    .help = "Renames files and folders within one file system. It never replaces anything.",
+    .min_operands = 2,
+    .run = Move,
+});
+const ShellVerb kRm({
+    .name = "rm",
+    .usage = "[-f] [-r|-R] [-skipTrash] [-safely] <src> ...",
+    .help = "Moves files to the trash, or deletes them if it is off.\n"
+            "  -f          a missing path is not an error\n"
+            "  -r, -R      folders too, with all that they hold\n"
+            "  -skipTrash  delete at once\n"
+            "  -safely     ask before deleting many files",
+    .min_operands = 1,
+    .run = Remove,
+});
+
+}  // namespace
+}  // namespace tusk::cli
