@@ -128,12 +128,12 @@ class Server : public Daemon {
       const ApplicationId id = yarn::FromProto(request.application_id());
       const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
       application_polls_.Add(id, now, patience, [=, this](bool is_last_chance) {
-        absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
+        const absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
         if (!is_last_chance && report.ok() && report->version() == request.known_version()) {
           return false;
         }
         pb::GetApplicationReportResponse response;
-        if (report.ok()) *response.mutable_report() = *std::move(report);
+        if (report.ok()) *response.mutable_report() = *report;
         Answer(reply, report.status(), response);
         return true;
       });
