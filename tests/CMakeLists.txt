@@ -28,3 +28,6 @@ function(tusk_test name)
 endfunction()
 
 tusk_add_subdirectories(.)
+
+add_test(NAME Docs.TheKeysPageIsCurrent
+  COMMAND sh -c "\"$0\" keys | diff \"$1\" -" $<TARGET_FILE:tusk> ${PROJECT_SOURCE_DIR}/docs/keys.md)

@@ -50,7 +50,7 @@ class TextWriter {
       Flush().IgnoreError();  // It is kept for the last Flush.
       if (text.size() > kBufferBytes) return Put(text);
     }
-    std::ranges::copy(text, buffer_.get() + filled_);
+    std::copy(text.begin(), text.end(), buffer_.get() + filled_);
     filled_ += text.size();
   }
 

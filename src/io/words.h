@@ -14,9 +14,9 @@ namespace tusk {
 // and form feed, as by Java's StringTokenizer. It can be walked once.
 class Words {
  public:
-  explicit Words(std::string_view text) : text_(text) { ScanBlock(); }
+  [[gnu::always_inline]] explicit Words(std::string_view text) : text_(text) { ScanBlock(); }
 
-  Words begin() const {
+  [[gnu::always_inline]] Words begin() const {
     Words first = *this;
     ++first;
     return first;
@@ -25,7 +25,7 @@ class Words {
 
   std::string_view operator*() const { return word_; }
   bool operator==(std::default_sentinel_t /*end*/) const { return word_.data() == nullptr; }
-  void operator++() {
+  [[gnu::always_inline]] void operator++() {
     const size_t start = NextEdge();
     word_ = start < text_.size() ? std::string_view(text_.data() + start, NextEdge() - start)
                                  : std::string_view();
@@ -51,7 +51,7 @@ class Words {
   }
 
   // Finding all of a block's edges at once avoids a mispredicted branch at the end of every word.
-  void ScanBlock() {
+  [[gnu::always_inline]] void ScanBlock() {
     const size_t left = text_.size() - block_;
     std::array<Vector, 4> block;
     io::WideLoad(block, text_.data() + block_, left);
@@ -63,7 +63,7 @@ class Words {
   }
 
   // Where the next word starts or ends, or the text's size.
-  size_t NextEdge() {
+  [[gnu::always_inline]] size_t NextEdge() {
     while (edges_ == 0) {
       if (block_ + kBlockBytes >= text_.size()) return text_.size();
       block_ += kBlockBytes;

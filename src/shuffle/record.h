@@ -23,8 +23,8 @@ struct Record {
     auto* header = reinterpret_cast<uint8_t*>(to);
     header = Output::WriteVarint32ToArray(static_cast<uint32_t>(key.size()), header);
     header = Output::WriteVarint32ToArray(static_cast<uint32_t>(value.size()), header);
-    return std::ranges::copy(value, std::ranges::copy(key, reinterpret_cast<char*>(header)).out)
-        .out;
+    to = std::copy(key.begin(), key.end(), reinterpret_cast<char*>(header));
+    return std::copy(value.begin(), value.end(), to);
   }
 
   // `from` must hold what Encode wrote.

@@ -107,7 +107,7 @@ class Connection final : public IpcOutbox, public std::enable_shared_from_this<C
       if (*used == 0) break;
       left.remove_prefix(*used);
     }
-    if (left.size() != filled_) std::ranges::copy(left, input_.begin());
+    if (left.size() != filled_) std::copy(left.begin(), left.end(), input_.begin());
     filled_ = left.size();
     if (!paused) ReadMore();
   }

@@ -135,7 +135,7 @@ class FoldTable {
     if (slot.key.high != 0) return fold_(slot.value, value);
     const size_t offset = std::exchange(long_keys_used_, long_keys_used_ + stored_size);
     StoreBigEndian(long_keys_.data() + offset, static_cast<uint32_t>(key.size()));
-    std::ranges::copy(key, long_keys_.data() + offset + sizeof(uint32_t));
+    key.copy(long_keys_.data() + offset + sizeof(uint32_t), key.size());
     Insert(slot, {.key = {hash, kLongTag << kTagShift | offset}, .value = value});
   }
 

@@ -44,7 +44,7 @@ class Groups {
     while (in_group_) Advance();
     if (!has_record_) return false;
     if (key_storage_.size() < record_.key.size()) key_storage_.resize(record_.key.size());
-    key_ = {key_storage_.data(), std::ranges::copy(record_.key, key_storage_.data()).out};
+    key_ = {key_storage_.data(), record_.key.copy(key_storage_.data(), record_.key.size())};
     in_group_ = true;
     return true;
   }
