@@ -1,0 +1,1 @@
+tusk_test(datanode tusk_datanode)

@@ -1,0 +1,201 @@
+#include "datanode/replica_store.h"
+
+#include "common/bytes.h"
+#include "tests/datanode/stores.h"
+#include "tests/support/power_loss_disk.h"
+
+namespace tusk::datanode {
+namespace {
+
+using test::FailsWith;
+using test::Must;
+using test::PowerLossDisk;
+using testing::ElementsAre;
+using testing::IsEmpty;
+
+absl::Status Write(ReplicaWriter& writer, int64_t offset, std::string_view data) {
+  return writer.Write(offset, data, SumsOf(data));
+}
+
+absl::Status Put(ReplicaStore& store, int64_t block_id, std::string_view data) {
+  ASSIGN_OR_RETURN(const auto writer, store.Create(Block(block_id), kCrc32c));
+  RETURN_IF_ERROR(Write(*writer, 0, data));
+  return writer->Finalize();
+}
+
+class ReplicaStoreTest : public testing::Test {
+ protected:
+  void Reopen() {
+    store.reset();
+    store = Must(OpenStore(disk, folders, [this](int64_t id) { changes.push_back(id); }));
+  }
+  void SetUp() override { Reopen(); }
+
+  std::filesystem::path DataPath(int64_t block_id) const {
+    const Replica replica = store->Find(block_id).value();
+    return replica.volume->DataPath(replica);
+  }
+
+  const test::TempDir dir;
+  PowerLossDisk disk{dir.path()};
+  const std::vector<Volume::Path> folders = {dir / "a", dir / "b"};
+  const std::string data = test::SeededBytes(3000, 1);
+  std::vector<int64_t> changes;
+  std::unique_ptr<ReplicaStore> store;
+};
+
+TEST_F(ReplicaStoreTest, SpreadsReplicasOverVolumesAndFindsThemAgain) {
+  const StorageIdentity identity = store->identity();
+  Must(Put(*store, 1, data));
+  Must(Put(*store, 2, "two"));
+  EXPECT_THAT(changes, ElementsAre(1, 2));
+  Reopen();
+  EXPECT_EQ(store->identity(), identity);
+  EXPECT_EQ(DataPath(1), dir / "a/blocks/00/blk_1");
+  EXPECT_EQ(DataPath(2), dir / "b/blocks/00/blk_2");
+  EXPECT_EQ(ContentsOf(*store, 1), data);
+  EXPECT_TRUE(store->Find(1)->finalized());
+  EXPECT_EQ(store->Usage().used(), 3003);
+}
+
+TEST_F(ReplicaStoreTest, WritesTheDocumentedChecksumFile) {
+  Must(Put(*store, 7, "123456789"));
+  const std::string file = test::ReadFile(dir / "a/blocks/00/blk_7_1001.meta");
+  EXPECT_EQ(file.substr(0, 20), std::string("TKCS\0\1\0\2\0\0\2\0\0\0\0\0\0\0\0\7", 20));
+  EXPECT_EQ(file.substr(20), SumsOf(file.substr(0, 20)) + "\xe3\x06\x92\x83");
+}
+
+TEST_F(ReplicaStoreTest, ServesOnlyACurrentReplicaOfItsOwnPool) {
+  Must(Put(*store, 1, data));
+  EXPECT_OK(store->Open(Block(1, 1000)));
+  EXPECT_THAT(store->Open(Block(1, 1002)), FailsWith(ErrorKind::kReplicaNotFound, "stale"));
+  pb::ExtendedBlock foreign = Block(1);
+  foreign.set_pool_id("other");
+  EXPECT_THAT(store->Open(foreign), FailsWith(ErrorKind::kReplicaNotFound, "pool"));
+  EXPECT_THAT(Put(*store, 1, "again"), FailsWith(ErrorKind::kReplicaAlreadyExists, "blk_1"));
+  EXPECT_EQ(ContentsOf(*store, 1), data);
+}
+
+TEST_F(ReplicaStoreTest, JoinsPacketsThatRepeatOrContinueAChunk) {
+  const auto writer = Must(store->Create(Block(1), kCrc32c));
+  for (const auto& [from, to] : {std::pair(0, 700), {512, 900}, {0, 600}, {900, 1000},
+                                 {1000, 1024}, {0, 1100}, {1024, 3000}}) {
+    ASSERT_OK(Write(*writer, from, data.substr(from, to - from)));
+    ASSERT_EQ(ContentsOf(*store, 1), data.substr(0, writer->length()));
+  }
+  EXPECT_EQ(writer->length(), 3000);
+  EXPECT_THAT(Write(*writer, 3072, "gap"), FailsWith(ErrorKind::kInvalidArgument, "follow"));
+  EXPECT_THAT(Write(*writer, 3000, data.substr(0, 100)),
+              FailsWith(ErrorKind::kInvalidArgument, "follow"));
+}
+
+TEST_F(ReplicaStoreTest, AWriterCannotReviveOrReplaceADeletedReplica) {
+  const auto writer = Must(store->Create(Block(1), kCrc32c));
+  Must(Write(*writer, 0, data));
+  Must(store->Delete(1));
+  EXPECT_THAT(Must(disk.List(dir / "a/blocks/00")), IsEmpty());
+  EXPECT_EQ(store->Usage().used(), 0);
+  Must(Put(*store, 1, "successor"));
+  EXPECT_THAT(writer->Finalize(), FailsWith(ErrorKind::kReplicaNotFound, "deleted"));
+  EXPECT_EQ(ContentsOf(*store, 1), "successor");
+}
+
+TEST_F(ReplicaStoreTest, ReservesRoomOnlyWhileAWriterLives) {
+  pb::ExtendedBlock block = Block(1);
+  block.set_num_bytes(store->Usage().remaining() / 3 * 2);
+  auto first = Must(store->Create(block, kCrc32c));
+  block.set_block_id(2);
+  const auto second = Must(store->Create(block, kCrc32c));
+  block.set_block_id(3);
+  EXPECT_THAT(store->Create(block, kCrc32c), FailsWith(ErrorKind::kNoSpace, "free some space"));
+  first.reset();
+  EXPECT_OK(store->Create(block, kCrc32c));
+}
+
+TEST_F(ReplicaStoreTest, KeepsTheCheckedPrefixOfAnInterruptedReplica) {
+  Must(Write(*Must(store->Create(Block(1), kCrc32c)), 0, data.substr(0, 1000)));
+  test::WriteFile(DataPath(1), data);  // The checksums of these last bytes were never written.
+  Reopen();
+  EXPECT_EQ(store->Find(1)->state, ReplicaState::kInterrupted);
+  EXPECT_EQ(ContentsOf(*store, 1), data.substr(0, 1000));
+}
+
+TEST_F(ReplicaStoreTest, SyncKeepsAnUnfinishedReplicaThroughPowerLoss) {
+  const auto writer = Must(store->Create(Block(1), kCrc32c));
+  Must(Write(*writer, 0, data));
+  Must(writer->Sync());
+  const test::TempDir after;
+  disk.CopySurvivors(after / "disk");
+  EXPECT_EQ(ContentsOf(*Must(OpenStore(RealDisk(), {after / "disk/a"})), 1), data);
+}
+
+TEST_F(ReplicaStoreTest, NeverRemovesDataWhoseChecksumsAreLostOrDamaged) {
+  Must(Put(*store, 1, data));
+  Must(Put(*store, 2, data));
+  Must(disk.Remove(dir / "a/blocks/00/blk_1_1001.meta"));
+  test::WriteFile(dir / "b/blocks/00/blk_2_1001.meta", std::string(48, 'x'));
+  Reopen();
+  EXPECT_THAT(store->Open(Block(1)), FailsWith(ErrorKind::kReplicaNotFound, "blk_1"));
+  EXPECT_THAT(store->Open(Block(2)), FailsWith(ErrorKind::kCorrupt, "blk_2_1001.meta"));
+  EXPECT_EQ(test::ReadFile(dir / "a/blocks/00/blk_1"), data);
+  EXPECT_EQ(test::ReadFile(dir / "b/blocks/00/blk_2"), data);
+}
+
+TEST_F(ReplicaStoreTest, RefusesFoldersThatAreNotItsOwn) {
+  EXPECT_THAT(OpenStore(disk, folders), FailsWith(ErrorKind::kAlreadyExists, "another process"));
+  store.reset();
+  EXPECT_THAT(OpenStorage(disk, {dir / "new", dir / "a"}, "other", "pool"),
+              FailsWith(ErrorKind::kInvalidArgument, "belongs to cluster"));
+  EXPECT_FALSE(disk.Exists(dir / "new"));
+  Must(OpenStore(disk, {dir / "other-node"}));
+  EXPECT_THAT(CheckDataFolders(disk, {"[SSD]file://" + dir / "a", dir / "other-node"}),
+              FailsWith(ErrorKind::kInvalidArgument, "belongs to node"));
+  EXPECT_THAT(CheckDataFolders(disk, {}),
+              FailsWith(ErrorKind::kInvalidArgument, "dfs.datanode.data.dir"));
+}
+
+// Formats two volumes and writes three blocks. Returns how many of them were finalized.
+int WriteUntilFailure(Disk& disk, const test::TempDir& dir, std::string_view data) {
+  const auto store = OpenStore(disk, {dir / "a", dir / "b"});
+  int finalized = 0;
+  while (store.ok() && finalized < 3 && Put(**store, finalized, data).ok()) ++finalized;
+  return finalized;
+}
+
+void ExpectSoundAfterRestart(const std::filesystem::path& root, int finalized,
+                             const std::string& data) {
+  PowerLossDisk disk(root);
+  const auto store = Must(OpenStore(disk, {root / "a", root / "b"}));
+  for (int id = 0; id < 3; ++id) {
+    const std::optional<Replica> replica = store->Find(id);
+    ASSERT_TRUE(id >= finalized || (replica && replica->finalized())) << "block " << id;
+    if (!replica || (!replica->finalized() && replica->length == 0)) continue;
+    EXPECT_EQ(ContentsOf(*store, id), replica->finalized() ? data : data.substr(0, replica->length));
+  }
+}
+
+TEST(ReplicaStoreCrashTest, KeepsEveryFinalizedReplicaWhicheverStepFails) {
+  const std::string data = test::SeededBytes(10 * kKiB + 1, 2);
+  for (const auto fault : {PowerLossDisk::Fault::kCrash, PowerLossDisk::Fault::kNoSpace}) {
+    for (int step = 0, finalized = 0; finalized < 3; ++step) {
+      SCOPED_TRACE(step);
+      const test::TempDir dir;
+      PowerLossDisk disk(dir.path());
+      disk.FailAfter(step, fault);
+      finalized = WriteUntilFailure(disk, dir, data);
+      ASSERT_TRUE(finalized == 3 || disk.has_failed());
+
+      const test::TempDir after;
+      disk.CopySurvivors(after / "synced");
+      ExpectSoundAfterRestart(after / "synced", finalized, data);
+      for (int seed = 0; seed < 4; ++seed) {
+        disk.CopyTornSurvivors(after / std::to_string(seed), seed);
+        ExpectSoundAfterRestart(after / std::to_string(seed), finalized, data);
+      }
+      ExpectSoundAfterRestart(dir.path(), finalized, data);  // Only the process died.
+    }
+  }
+}
+
+}  // namespace
+}  // namespace tusk::datanode

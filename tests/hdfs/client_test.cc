@@ -1,0 +1,212 @@
+// The file client against a NameNode and DataNodes in this process.
+
+#include <random>
+
+#include "fs/file_util.h"
+#include "tests/hdfs/small_hdfs.h"
+
+namespace tusk::fs {
+namespace {
+
+using test::FailsWith;
+using test::Must;
+using test::SmallHdfs;
+using testing::SizeIs;
+
+constexpr int64_t kBlock = SmallHdfs::kBlockBytes;
+
+void FlipByte(const std::filesystem::path& file, size_t offset) {
+  std::string bytes = test::ReadFile(file);
+  bytes.at(offset) ^= 1;
+  test::WriteFile(file, bytes);
+}
+
+std::string ReadNext(Reader& reader, size_t size) {
+  std::string bytes(size, '\0');
+  bytes.resize(Must(reader.Read(bytes)));
+  return bytes;
+}
+
+class HdfsClientTest : public testing::Test {
+ protected:
+  Location From(int datanode) const {
+    return hdfs.At(file.path,
+                   {{"dfs.client.local.interfaces", fmt::format("127.0.0.{}", datanode + 1)}});
+  }
+
+  const test::TempDir dir;
+  SmallHdfs hdfs{dir.path(), 3, {{"dfs.ls.limit", "3"}}};
+  const Location file = hdfs.At("/folder/file");
+  FileSystem& fs = *file.fs;
+  const std::string data = test::SeededBytes(3 * kBlock + 1000, 1);
+};
+
+TEST_F(HdfsClientTest, ReadsBackEverySizeAroundAChunkAPacketAndABlock) {
+  for (const int64_t edge : {int64_t{1}, int64_t{512}, int64_t{16384}, kBlock, 2 * kBlock}) {
+    for (const int64_t size : {edge - 1, edge, edge + 1}) {
+      Must(WriteAll(file, data.substr(0, size), {.overwrite = true}));
+      EXPECT_TRUE(Must(ReadAll(file)) == data.substr(0, size)) << size;
+      EXPECT_THAT(Must(fs.BlockLocations(file.path)), SizeIs((size + kBlock - 1) / kBlock));
+    }
+  }
+}
+
+TEST_F(HdfsClientTest, SeeksAnywhereInAFileOfManyBlocks) {
+  const std::string large = test::SeededBytes(40 * kBlock + 5, 2);
+  Must(WriteAll(file, large));
+  const auto reader = Must(fs.Open(file.path));
+  std::mt19937_64 random(1);
+  for (int i = 0; i < 300; ++i) {
+    const int64_t nearby = reader->position() + static_cast<int64_t>(random() % 30'000);
+    const size_t position = (i % 3 == 0 ? random() : nearby) % (large.size() + 1);
+    const size_t size = random() % (i % 2 == 0 ? 100 : 200'000);
+    Must(reader->Seek(static_cast<int64_t>(position)));
+    ASSERT_TRUE(ReadNext(*reader, size) == large.substr(position, size)) << position;
+  }
+  EXPECT_THAT(reader->Seek(reader->length() + 1), FailsWith(ErrorKind::kEndOfFile, "seek"));
+}
+
+TEST_F(HdfsClientTest, PutsAClientsOwnNodeFirst) {
+  Must(WriteAll(From(1), data, {.replication = 1}));
+  EXPECT_THAT(hdfs.Replicas(1), SizeIs(4));
+  Must(WriteAll(file, data, {.overwrite = true}));
+  for (const BlockLocation& block : Must(From(2).fs->BlockLocations(file.path))) {
+    EXPECT_THAT(block.hosts, testing::ElementsAre("127.0.0.3", testing::_, testing::_));
+  }
+}
+
+TEST_F(HdfsClientTest, ListsAcrossPagesAndReportsKindsOfError) {
+  for (int i = 0; i < 10; ++i) Must(WriteAll(hdfs.At(fmt::format("/folder/{}", i)), ""));
+  const std::vector<FileStatus> listing = Must(fs.List("/folder"));
+  ASSERT_THAT(listing, SizeIs(10));
+  EXPECT_EQ(listing[9].path, "/folder/9");
+  EXPECT_EQ(listing[9].mode, 0644);
+  EXPECT_EQ(Must(fs.List("/folder/3")).at(0).path, "/folder/3");
+  EXPECT_THAT(fs.Stat("/no"), FailsWith(ErrorKind::kNotFound, "/no"));
+  EXPECT_THAT(fs.List("/no"), FailsWith(ErrorKind::kNotFound, "/no"));
+  EXPECT_THAT(fs.Open("/no"), FailsWith(ErrorKind::kNotFound, "/no"));
+  EXPECT_THAT(fs.Delete("/no", true), FailsWith(ErrorKind::kNotFound, "/no"));
+  EXPECT_THAT(fs.Delete("/folder", false), FailsWith(ErrorKind::kDirectoryNotEmpty, "/folder"));
+  EXPECT_THAT(fs.Create("/folder/1", {}), FailsWith(ErrorKind::kAlreadyExists, "/folder/1"));
+  EXPECT_THAT(fs.Rename("/folder/1", "/folder/2", false),
+              FailsWith(ErrorKind::kAlreadyExists, "/folder/2"));
+  EXPECT_THAT(fs.Create("/odd", {.block_size = 1000}),
+              FailsWith(ErrorKind::kInvalidArgument, "multiple"));
+}
+
+TEST_F(HdfsClientTest, ReadsThroughDamageWhileAnyReplicaHasEachChunk) {
+  Must(WriteAll(file, data));
+  for (int node = 0; node < 3; ++node) FlipByte(hdfs.Replicas(node).at(1), 1000 * (node + 1));
+  for (int node = 0; node < 3; ++node) EXPECT_TRUE(Must(ReadAll(From(node))) == data);
+
+  for (int node = 0; node < 3; ++node) FlipByte(hdfs.Replicas(node).at(2), 7);
+  EXPECT_THAT(ReadAll(file), FailsWith(ErrorKind::kChecksum, file.path));
+  const std::string salvaged = ReadNext(*Must(fs.OpenUnverified(file.path)), data.size());
+  EXPECT_EQ(salvaged.at(2 * kBlock + 7), data[2 * kBlock + 7] ^ 1);
+}
+
+TEST_F(HdfsClientTest, ReadsPastTruncatedAndMissingReplicas) {
+  Must(WriteAll(file, data));
+  std::filesystem::resize_file(hdfs.Replicas(0).at(0), 30'000);
+  std::filesystem::remove(hdfs.Replicas(0).at(1));
+  EXPECT_TRUE(Must(ReadAll(From(0))) == data);
+}
+
+TEST_F(HdfsClientTest, ReadsOnAsDataNodesStopAndNamesThemWhenNoneIsLeft) {
+  Must(WriteAll(file, data));
+  const Location near_first = From(0);
+  const auto reader = Must(near_first.fs->Open(file.path));
+  std::string read = ReadNext(*reader, 100);
+  hdfs.StopDataNode(0);
+  hdfs.StopDataNode(1);
+  EXPECT_TRUE(read + ReadNext(*reader, data.size()) == data);
+  hdfs.StopDataNode(2);
+  EXPECT_THAT(ReadAll(file), FailsWith(ErrorKind::kBlockMissing, "DataNode 127.0.0.3"));
+}
+
+TEST_F(HdfsClientTest, NeverMixesTwoFilesThatHadOneName) {
+  Must(WriteAll(file, data));
+  const auto reader = Must(fs.Open(file.path));
+  Must(WriteAll(file, test::SeededBytes(data.size(), 9), {.overwrite = true}));
+  for (int node = 0; node < 3; ++node) {
+    ASSERT_TRUE(test::Eventually([&] { return hdfs.Replicas(node).size() == 4; }));
+  }
+  std::string buffer(10, '\0');
+  EXPECT_THAT(reader->Read(buffer), FailsWith(ErrorKind::kIo, "was replaced"));
+}
+
+TEST_F(HdfsClientTest, WritesAroundANodeThatTheNameNodeStillTrusts) {
+  hdfs.StopDataNode(1);
+  Must(WriteAll(file, data));
+  EXPECT_THAT(hdfs.Replicas(0), SizeIs(4));
+  EXPECT_THAT(hdfs.Replicas(2), SizeIs(4));
+  EXPECT_TRUE(Must(ReadAll(file)) == data);
+
+  hdfs.StopDataNode(0);
+  hdfs.StopDataNode(2);
+  EXPECT_THAT(MessageOf(WriteAll(hdfs.At("/other"), data)),
+              testing::AllOf(testing::HasSubstr("127.0.0.1"), testing::HasSubstr("127.0.0.3")));
+}
+
+TEST_F(HdfsClientTest, ANodeLostInMidBlockFailsTheFileAndIsNamed) {
+  const auto writer = Must(fs.Create(file.path, {}));
+  Must(writer->Write("begun"));
+  hdfs.StopDataNode(2);
+  EXPECT_THAT(writer->Close(), FailsWith(ErrorKind::kIo, "DataNode 127.0.0.3"));
+  EXPECT_FALSE(writer->Close().ok());
+}
+
+TEST_F(HdfsClientTest, ReadsAnOpenFileAsFarAsItIsAcknowledged) {
+  const auto writer = Must(fs.Create(file.path, {}));
+  Must(writer->Write(data.substr(0, kBlock + 20'000)));
+  EXPECT_TRUE(
+      test::Eventually([&] { return Must(ReadAll(file)) == data.substr(0, kBlock + 16'384); }));
+}
+
+TEST_F(HdfsClientTest, DeletingAFileFreesItsReplicasEvenUnfinishedOnes) {
+  const auto writer = Must(fs.Create(file.path, {}));
+  Must(writer->Write(data));
+  Must(fs.Delete("/folder", true));
+  EXPECT_FALSE(writer->Close().ok());
+  for (int node = 0; node < 3; ++node) {
+    EXPECT_TRUE(test::Eventually([&] { return hdfs.Replicas(node).empty(); }));
+  }
+}
+
+TEST_F(HdfsClientTest, AWriteGoesOnAcrossARestartOfTheNameNode) {
+  const auto writer = Must(fs.Create(file.path, {}));
+  Must(writer->Write(data.substr(0, 2 * kBlock + 10)));
+  hdfs.StopNameNode();
+  hdfs.StartNameNode();
+  Must(writer->Write(data.substr(2 * kBlock + 10)));
+  Must(writer->Close());
+  EXPECT_TRUE(Must(ReadAll(file)) == data);
+}
+
+TEST_F(HdfsClientTest, ADataNodeWaitsForItsNameNodeAndMayChangeAddress) {
+  Must(WriteAll(From(0), data, {.replication = 1}));
+  hdfs.StopDataNode(0);
+  hdfs.StopNameNode();
+  hdfs.StartDataNode(0);
+  hdfs.StartNameNode();
+  hdfs.AwaitReady(3);
+  EXPECT_TRUE(Must(ReadAll(file)) == data);
+}
+
+TEST(IdleWriterTest, OutlastsTheTimeoutsOfItsPipelineAndLease) {
+  const test::TempDir dir;
+  const SmallHdfs hdfs(
+      dir.path(), 2,
+      {{"dfs.client.socket-timeout", "1s"}, {"dfs.namenode.lease-hard-limit-sec", "2"}});
+  const Location file = hdfs.At("/idle");
+  const auto writer = Must(file.fs->Create(file.path, {}));
+  Must(writer->Write("before "));
+  const MonoTime limits_passed = RealClock().Now() + 3s;
+  ASSERT_TRUE(test::Eventually([&] { return RealClock().Now() > limits_passed; }));
+  Must(writer->Write("after"));
+  Must(writer->Close());
+  EXPECT_EQ(Must(ReadAll(file)), "before after");
+}
+
+}  // namespace
+}  // namespace tusk::fs

@@ -1,0 +1,1 @@
+tusk_test(transfer tusk_transfer)
