@@ -1,0 +1,1 @@
+tusk_test(journal tusk_journal)

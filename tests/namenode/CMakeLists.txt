@@ -1,0 +1,1 @@
+tusk_test(namenode tusk_namenode)
