@@ -257,7 +257,7 @@ void Namesystem::ExpireLeases(MonoTime now, int64_t wall_millis) {
     const bool is_writing = last != kNone && !metadata_->blocks()[last].complete;
     // Only finalized replicas settle a length. Without any, the file stays open and loses nothing.
     const std::optional<int64_t> length = is_writing ? blocks_.FinalizedLength(last) : 0;
-    if (!length) continue;
+    if (!length || *length < 0 || *length > kMaxBlockBytes) continue;
     LogInfo("closing inode {}, since the lease of {} has expired", id, open->lease_holder);
     pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::CLOSE, id, *length);
     TUSK_CHECK(ApplyAndLog(edit, wall_millis).ok());

@@ -62,7 +62,7 @@ class ImageWriter {
     }
     for (const Index link : metadata_.blocks().Chain(inode.contents)) {
       const Block& block = metadata_.blocks()[link];
-      for (const int64_t number : {block.id, block.generation_stamp, block.length}) {
+      for (const int64_t number : {block.id, block.generation_stamp, int64_t{block.length}}) {
         out.add_blocks(number);
       }
       if (!block.complete) out.set_last_block_incomplete(true);
@@ -194,8 +194,8 @@ class ImageLoader {
       tree[inode].contents =
           metadata_->blocks_.Add({.id = in.blocks(i),
                                   .generation_stamp = in.blocks(i + 1),
-                                  .length = in.blocks(i + 2),
                                   .previous = tree[inode].contents,
+                                  .length = in.blocks(i + 2),
                                   .replication = tree.AttributesOf(inode).replication,
                                   .complete = !is_last || !in.last_block_incomplete()});
     }

@@ -1,3 +1,4 @@
+#include <random>
 #include <set>
 
 #include "tests/namenode/namesystem_fixture.h"
@@ -27,6 +28,22 @@ class BlocksTest : public NamesystemTest {
                         block.DebugString(), node)));
   }
 };
+
+TEST(BlockMapTest, FindsExactlyTheBlocksThatItHolds) {
+  BlockMap blocks;
+  std::map<int64_t, Index> model;
+  std::mt19937 random(1);
+  for (int i = 0; i < 50'000; ++i) {
+    const int64_t id = random() % 5000 * (i % 2 == 0 ? 1 : 4096);
+    const auto known = model.find(id);
+    ASSERT_EQ(blocks.Find(id), known == model.end() ? kNone : known->second) << i;
+    if (known == model.end()) {
+      model[id] = blocks.Add({.id = id});
+    } else {
+      blocks.Remove(model.extract(known).mapped());
+    }
+  }
+}
 
 TEST_F(BlocksTest, LocatesTheBlocksOfARange) {
   StartNodes(3);

@@ -1,18 +1,22 @@
 #include "namenode/blocks/block_map.h"
 
 #include <algorithm>
+#include <bit>
+
+#include <absl/hash/hash.h>
 
 namespace tusk::namenode {
+namespace {
 
-BlockMap::BlockMap() {
-  const ById by_id{.blocks = &blocks_};
-  for (uint64_t i = 0; i < kShards; ++i) shards_.emplace_back(0, by_id, by_id);
-}
+constexpr int64_t kIdsPerRun = 256;
+
+}  // namespace
 
 Index BlockMap::Add(const Block& block) {
+  TUSK_CHECK(Find(block.id) == kNone);
   const Index index = blocks_.Add(block);
-  const bool is_new = shards_[block.id % kShards].insert(index).second;
-  TUSK_CHECK(is_new);
+  Link(index);
+  if (blocks_.size() > buckets_.size()) AddBucket();
   Count(index, +1);
   return index;
 }
@@ -20,14 +24,37 @@ Index BlockMap::Add(const Block& block) {
 void BlockMap::Remove(Index index) {
   Count(index, -1);
   more_holders_.erase(index);
-  shards_[blocks_[index].id % kShards].erase(index);
+  Index* link = &buckets_[BucketOf(blocks_[index].id)];
+  while (*link != index) link = &blocks_[*link].next_in_bucket;
+  *link = blocks_[index].next_in_bucket;
   blocks_.Free(index);
 }
 
 Index BlockMap::Find(int64_t id) const {
-  const auto& shard = shards_[id % kShards];
-  const auto found = shard.find(id);
-  return found == shard.end() ? kNone : *found;
+  Index index = buckets_[BucketOf(id)];
+  while (index != kNone && blocks_[index].id != id) index = blocks_[index].next_in_bucket;
+  return index;
+}
+
+Index BlockMap::BucketOf(int64_t id) const {
+  // Neighbouring ids, which are mostly handled together, get neighbouring buckets.
+  const uint64_t hash = id + absl::Hash<int64_t>()(id / kIdsPerRun);
+  const uint64_t span = std::bit_ceil(buckets_.size());
+  const uint64_t bucket = hash & (span - 1);
+  return bucket < buckets_.size() ? bucket : bucket - span / 2;
+}
+
+void BlockMap::Link(Index index) {
+  blocks_[index].next_in_bucket = std::exchange(buckets_[BucketOf(blocks_[index].id)], index);
+}
+
+void BlockMap::AddBucket() {
+  const Index added = buckets_.Add(kNone);
+  Index index = std::exchange(buckets_[added - std::bit_floor(added)], kNone);
+  while (index != kNone) {
+    const Index next = blocks_[index].next_in_bucket;
+    Link(std::exchange(index, next));
+  }
 }
 
 std::vector<Index> BlockMap::Chain(Index last) const {

@@ -6,9 +6,7 @@
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
-#include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
-#include <absl/hash/hash.h>
 
 #include "namenode/slab.h"
 
@@ -21,13 +19,14 @@ using Holders = absl::InlinedVector<Holder, 8>;
 struct Block {
   int64_t id = 0;
   int64_t generation_stamp = 0;
-  int64_t length = 0;
-  Index previous = kNone;  // In its file.
-  uint16_t replication = 0;
+  Index previous = kNone;        // In its file.
+  Index next_in_bucket = kNone;  // The BlockMap's own.
+  int64_t length : 48 = 0;
+  uint16_t replication : 12 = 0;
   // Its length is final, and was confirmed by replicas. Only an open file's last block is not.
-  bool complete = false;
+  bool complete : 1 = false;
   // The BlockMap's own.
-  bool has_more_holders = false;
+  bool has_more_holders : 1 = false;
   std::array<Holder, 3> first_holders{};
 };
 static_assert(sizeof(Block) == 40, "every block pays for each byte");
@@ -43,9 +42,7 @@ struct BlockCensus {
 // from reports, and are never stored. Not thread-safe.
 class BlockMap {
  public:
-  BlockMap();
-  BlockMap(const BlockMap&) = delete;
-  BlockMap& operator=(const BlockMap&) = delete;
+  BlockMap() { buckets_.Add(kNone); }
 
   // The id must be new.
   Index Add(const Block& block);
@@ -69,24 +66,14 @@ class BlockMap {
   const BlockCensus& census() const { return census_; }
 
  private:
-  // Hashes and compares indexes as their blocks' ids, so that the table need not repeat them.
-  struct ById {
-    using is_transparent = void;
-
-    int64_t IdOf(Index index) const { return (*blocks)[index].id; }
-    static int64_t IdOf(int64_t id) { return id; }
-    size_t operator()(auto key) const { return absl::Hash<int64_t>()(IdOf(key)); }
-    bool operator()(auto a, auto b) const { return IdOf(a) == IdOf(b); }
-
-    const Slab<Block>* blocks = nullptr;
-  };
-  // The table is in parts, so that growing one is a short pause.
-  static constexpr uint64_t kShards = 256;
-
+  Index BucketOf(int64_t id) const;
+  void Link(Index index);
+  void AddBucket();
   void Count(Index index, int sign);
 
   Slab<Block> blocks_;
-  std::vector<absl::flat_hash_set<Index, ById, ById>> shards_;
+  // Linear hashing: one bucket a block, added one at a time, so growing never makes a pause.
+  Slab<Index> buckets_;
   absl::flat_hash_map<Index, Holders> more_holders_;
   BlockCensus census_;
 };

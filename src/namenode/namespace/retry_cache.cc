@@ -21,7 +21,9 @@ void RetryCache::Add(const rpc::CallId& call, int64_t now_millis) {
     periods_.erase(periods_.begin());
   }
   std::vector<int32_t>& numbers = periods_[now_millis - now_millis % kPeriodMillis][call.client];
-  numbers.insert(std::ranges::upper_bound(numbers, call.number), call.number);
+  const bool is_newest = numbers.empty() || numbers.back() < call.number;
+  numbers.insert(is_newest ? numbers.end() : std::ranges::upper_bound(numbers, call.number),
+                 call.number);
 }
 
 bool RetryCache::Contains(const rpc::CallId& call, int64_t now_millis) const {
