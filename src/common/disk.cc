@@ -153,7 +153,7 @@ absl::Status Disk::MakeDirectories(const Path& path, unsigned mode) {
   }
   const Path parent = FolderOf(path);
   if (parent != path) RETURN_IF_ERROR(MakeDirectories(parent, mode));
-  const absl::Status made = MakeDirectory(path, mode);
+  absl::Status made = MakeDirectory(path, mode);
   if (!made.ok() && !Is(made, ErrorKind::kAlreadyExists)) return made;
   return SyncDirectory(parent);
 }

@@ -33,7 +33,7 @@ absl::StatusOr<bool> OutputCommitter::FenceEarlierMasters() const {
     ASSIGN_OR_RETURN(const bool began, fs::Exists({output_.fs, WorkPath(earlier, "attempts")}));
     if (!began) continue;
     const std::string fenced = WorkPath(earlier, "fenced");
-    const absl::Status renamed = output_.fs->Rename(WorkPath(earlier, "output"), fenced, false);
+    absl::Status renamed = output_.fs->Rename(WorkPath(earlier, "output"), fenced, false);
     if (renamed.ok()) continue;
     ASSIGN_OR_RETURN(const bool was_fenced, fs::Exists({output_.fs, fenced}));
     if (was_fenced) continue;

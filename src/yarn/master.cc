@@ -103,6 +103,12 @@ class Master::Impl {
     *NextUpdate().add_release() = ToProto(id);
   }
 
+  // A dead node's room is offered until the node expires. Keeping it for a while sends the next
+  // request elsewhere, instead of round a busy loop.
+  void ReleaseLater(const ContainerId& id) {
+    executor_.PostAfter(1s, [this, id] { Release(id); });
+  }
+
   void SetProgress(float fraction, std::string detail) {
     const std::lock_guard lock(mutex_);
     NextUpdate().set_progress(fraction);
@@ -118,7 +124,7 @@ class Master::Impl {
         .CallAsync(node_protocol::kStartContainers, request, kNodeOptions,
                    [this, id = container.id, done = std::move(done)](const auto& response) {
                      executor_.Post([this, id, done, metadata = MetadataOf(response)] {
-                       if (!metadata.ok()) Release(id);
+                       if (!metadata.ok()) ReleaseLater(id);
                        if (!ended_) done(metadata);
                      });
                    });

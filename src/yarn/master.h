@@ -86,7 +86,7 @@ class Master {
 
   // `done` runs on the executor once the node has taken the container on; failure to fetch its
   // files or run its command comes later, by OnCompleted. An error here is the node's fault, as a
-  // rule, and the container is then released.
+  // rule, and the container is soon released.
   void Start(const Container& container, pb::ContainerLaunchContext context, StartCallback done);
   // Has the node kill the container, which completes with kExitKilledByMaster.
   void Stop(const Container& container);

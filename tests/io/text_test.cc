@@ -1,3 +1,4 @@
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include "io/datum.h"
@@ -86,8 +87,9 @@ RC_GTEST_PROP(LineReaderTest, SplitsOfAnySizeGiveTheLinesOfTheWhole, ()) {
 TEST(LineReaderTest, DropsAByteOrderMarkOnlyAtTheStart) {
   const std::string mark = "\xEF\xBB\xBF";
   for (const int64_t split_size : {1, 2, 100}) {
-    EXPECT_THAT(ReadInSplits(mark + "x\n" + mark + "y", split_size, {.read_bytes = 1}).value(),
-                ElementsAre(Line(0, "x"), Line(5, mark + "y")));
+    EXPECT_THAT(
+        ReadInSplits(fmt::format("{0}x\n{0}y", mark), split_size, {.read_bytes = 1}).value(),
+        ElementsAre(Line(0, "x"), Line(5, mark + "y")));
     EXPECT_THAT(ReadInSplits(mark, split_size, {}).value(), ElementsAre());
   }
 }

@@ -73,7 +73,7 @@ absl::StatusOr<Configuration> Configuration::FromFolder(const std::filesystem::p
   }
   Configuration configuration;
   for (const char* name : {"core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"}) {
-    const absl::Status added = configuration.AddFile(folder / name);
+    absl::Status added = configuration.AddFile(folder / name);
     if (!added.ok() && (!Is(added, ErrorKind::kNotFound) || RealDisk().Exists(folder / name))) {
       return added;
     }
@@ -211,7 +211,7 @@ absl::StatusOr<std::string> Configuration::Expand(std::string_view text,
 
 std::optional<std::filesystem::path> ConfigurationFolder() {
   for (const char* variable : {"TUSK_CONF_DIR", "HADOOP_CONF_DIR"}) {
-    if (const std::string folder = GetEnv(variable).value_or(""); !folder.empty()) return folder;
+    if (std::string folder = GetEnv(variable).value_or(""); !folder.empty()) return folder;
   }
   const std::filesystem::path installed = ExecutablePath().parent_path().parent_path() / "etc/tusk";
   return RealDisk().Exists(installed) ? std::optional(installed) : std::nullopt;

@@ -45,7 +45,7 @@ class Connection final : public IpcOutbox, public std::enable_shared_from_this<C
   void Start() {
     loop_.connections.insert(shared_from_this());
     asio::error_code error;
-    stream_.emplace(loop_.context).assign({AF_INET, IPPROTO_TCP}, socket_->fd(), error);
+    error = stream_.emplace(loop_.context).assign({AF_INET, IPPROTO_TCP}, socket_->fd(), error);
     error ? Close() : ReadMore();
   }
 

@@ -103,7 +103,7 @@ absl::Status Task::Reduce(std::vector<shuffle::Run> runs,
   }
   return WriteOutput(output_uri, counter::kReduceOutputRecords, [&](io::TextWriter& text) {
     Merger merger(std::move(runs), bytes_done_);
-    const absl::Status reduced = RunUserCode([&] {
+    absl::Status reduced = RunUserCode([&] {
       counters_.Add(counter::kReduceInputGroups, job_.code.reduce(merger, text));
       return absl::OkStatus();
     });
