@@ -35,9 +35,13 @@ absl::StatusOr<std::string> ResolveHost(const std::string& host) {
   return resolved.ToAddress().host;
 }
 
+bool IsLoopback(std::string_view numeric_host) {
+  return numeric_host.starts_with("127.") || numeric_host == "::1";
+}
+
 absl::StatusOr<Address> ResolveBindAddress(const Address& address) {
   ASSIGN_OR_RETURN(const std::string host, ResolveHost(address.host));
-  if (!host.starts_with("127.") && host != "::1") {
+  if (!IsLoopback(host)) {
     return Error(ErrorKind::kInvalidArgument,
                  "cannot listen on {}: callers are not authenticated, so Tusk binds only loopback; "
                  "use an address such as 127.0.0.1",

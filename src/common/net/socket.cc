@@ -31,6 +31,11 @@ absl::StatusOr<UniqueFd> NewSocket(const SocketAddress& address) {
   UniqueFd fd(socket(address.storage.ss_family, SOCK_STREAM | SOCK_CLOEXEC, 0));
   if (!fd.valid()) return ErrnoError("cannot create a socket");
   Enable(fd.get(), IPPROTO_TCP, TCP_NODELAY);  // Accepted sockets inherit it.
+  if (IsLoopback(address.ToAddress().host)) {
+    // Nothing congests here, and where the system's default is BBR, its pacing only costs CPU.
+    constexpr std::string_view kUnpaced = "reno";
+    setsockopt(fd.get(), IPPROTO_TCP, TCP_CONGESTION, kUnpaced.data(), kUnpaced.size());
+  }
   return fd;
 }
 

@@ -25,4 +25,6 @@ struct SocketAddress {
   socklen_t size = sizeof(storage);
 };
 
+bool IsLoopback(std::string_view numeric_host);
+
 }  // namespace tusk
