@@ -58,7 +58,7 @@ auto Namesystem::Create(const Call& call, const pb::CreateRequest& request)
   change.set_replication(request.replication());
   change.set_block_size(request.block_size());
   change.set_lease_holder(request.client_name());
-  const absl::Status status = Commit(call, edit);
+  absl::Status status = Commit(call, edit);
   if (!status.ok() && !Is(status, ErrorKind::kAlreadyExists)) return status;
 
   const Tree::Resolved resolved = metadata_->tree().Resolve(path);
