@@ -1,4 +1,4 @@
-// `tusk example` and `tusk run`. A job is an executable that submits itself, so both become it.
+// `tusk example`, `tusk run` and `tusk job`.
 #include <unistd.h>
 
 #include <algorithm>
@@ -6,10 +6,12 @@
 #include "cli/commands.h"
 #include "common/config/configuration.h"
 #include "common/system.h"
+#include "yarn/client.h"
 
 namespace tusk::cli {
 namespace {
 
+// A job is an executable that submits itself.
 absl::Status Become(const std::string& program, Arguments args) {
   args.insert(args.begin(), program);
   std::vector<char*> argv;
@@ -39,6 +41,21 @@ absl::StatusOr<int> Run(Arguments args) {
                Become(rest[0], std::move(args)));
 }
 
+absl::StatusOr<int> Job(Arguments args) {
+  ASSIGN_OR_RETURN(Configuration configuration, Configuration::FromEnvironment());
+  ASSIGN_OR_RETURN(configuration, TakeGenericOptions(configuration, args));
+  constexpr std::string_view kPrefix = "job";
+  if (args.size() != 2 || args[0] != "-kill" || !args[1].starts_with(kPrefix)) {
+    return Error(ErrorKind::kInvalidArgument, "usage: tusk job -kill job_NUMBER_NUMBER");
+  }
+  ASSIGN_OR_RETURN(const yarn::ApplicationId id,
+                   yarn::ParseApplicationId("application" + args[1].substr(kPrefix.size())));
+  RETURN_IF_ERROR(yarn::Client(configuration).Kill(id, "killed by " + CurrentUser()));
+  fmt::print("Killed job {}\n", args[1]);
+  return 0;
+}
+
+const Command kJob("job", "Kill a job", Job);
 const Command kExample("example", "Run a built-in job: wordcount, maxtemp, lines or sort", Example);
 const Command kRun("run", "Run a job written with the C++ API", Run);
 

@@ -154,7 +154,13 @@ class LocalFileSystem : public FileSystem {
     std::vector<FileStatus> listing;
     for (const DirectoryEntry& entry : entries) {
       absl::StatusOr<FileStatus> status = Stat(JoinPath(path, entry.name));
-      if (Is(status.status(), ErrorKind::kNotFound)) continue;  // Just removed, or a broken link.
+      if (Is(status.status(), ErrorKind::kNotFound)) {
+        // A broken link is listed, so that whoever needs it fails to open it. Else it was just
+        // removed.
+        std::error_code gone;
+        if (!std::filesystem::is_symlink(JoinPath(path, entry.name), gone)) continue;
+        status = FileStatus{.path = JoinPath(path, entry.name)};
+      }
       RETURN_IF_ERROR(status.status());
       listing.push_back(*std::move(status));
     }

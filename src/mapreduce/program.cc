@@ -25,7 +25,8 @@ absl::StatusOr<const JobCode*> TakeJobName(const Program& program, std::vector<s
     }
     names.push_back(job.name);
   }
-  return Error(ErrorKind::kInvalidArgument, "name one of these jobs first: {}",
+  return Error(ErrorKind::kInvalidArgument,
+               "usage: JOB [-D key=value]... INPUT... OUTPUT, where JOB is one of {}",
                fmt::join(names, ", "));
 }
 
@@ -36,10 +37,12 @@ absl::Status Submit(const Program& program, std::vector<std::string> args) {
   ASSIGN_OR_RETURN(configuration, TakeGenericOptions(configuration, args));
   if (args.size() < 2 ||
       std::ranges::any_of(args, [](auto& arg) { return arg.starts_with('-'); })) {
-    return Error(ErrorKind::kInvalidArgument,
-                 "the arguments must be [-D key=value]... INPUT... OUTPUT");
+    return Error(ErrorKind::kInvalidArgument, "usage: [-D key=value]... INPUT... OUTPUT");
   }
   for (const std::string& warning : configuration.Warnings()) LogWarning("{}", warning);
+  if (configuration.Get(keys::kCompressOutput)) {
+    LogWarning("{} is not supported; the output will be plain text", keys::kCompressOutput.name());
+  }
 
   fs::FileSystems file_systems(configuration);
   const mapreduce::JobRequest request{.code = *code,

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "common/bytes.h"
+#include "common/config/old_names.h"
 #include "common/keys/core.h"
 #include "tests/support/testing.h"
 
@@ -75,6 +76,16 @@ TEST_F(ConfigurationTest, NamesTheFileAndLineOfAFault) {
   EXPECT_THAT(Load(), FailsWith(kInvalid, "core-site.xml:2: malformed"));
   WriteSite("core-site.xml", R"(<property name="ipc.maximum.data.length" value="lots"/>)");
   EXPECT_THAT(Load(), FailsWith(kInvalid, "core-site.xml:2: ipc.maximum.data.length cannot be"));
+}
+
+TEST_F(ConfigurationTest, DeprecatedNamesSetTheCurrentKeys) {
+  WriteSite("core-site.xml", R"(<property name="fs.default.name" value="hdfs://old:1"/>)");
+  EXPECT_EQ(Must(Load()).Get(keys::kDefaultFs), "hdfs://old:1");
+  for (const RenamedKey& renamed : kRenamedKeys) {
+    EXPECT_THAT(
+        DeclaredKeys(),
+        testing::Contains(testing::Pointee(testing::Property(&KeyBase::name, renamed.name))));
+  }
 }
 
 TEST_F(ConfigurationTest, SuggestsTheNearestKey) {

@@ -135,6 +135,17 @@ TEST_F(JobFailureTest, AnUnreachableResourceManagerIsNamed) {
   ExpectNoOutput();
 }
 
+TEST_F(JobFailureTest, AKilledJobLeavesNothing) {
+  RunningCommand job = Launch({WaitOrder()});
+  const std::string label = "Running job: ";
+  ASSERT_TRUE(
+      Eventually([&] { return IsWaiting() && job.ErrSoFar().find(label) != std::string::npos; }));
+  const std::string rest = job.ErrSoFar().substr(job.ErrSoFar().find(label) + label.size());
+  cluster_.MustRun({"job", "-kill", rest.substr(0, rest.find('\n'))});
+  EXPECT_THAT(job.Wait().err, HasSubstr("killed by"));
+  ExpectNoOutput();
+}
+
 TEST_F(JobFailureTest, AKilledMasterIsReplaced) {
   RunningCommand job = Launch({WaitOrder(), "y"});
   ASSERT_TRUE(Eventually([&] { return IsWaiting(); }));

@@ -1,3 +1,6 @@
+#include <csignal>
+
+#include "common/disk.h"
 #include "tests/jobs/job_testing.h"
 
 namespace tusk::test {
@@ -92,6 +95,25 @@ TEST_F(StandaloneTest, AFailedJobSaysWhereAndLeavesNothing) {
   EXPECT_EQ(job.exit_code, 1);
   EXPECT_THAT(job.err, HasSubstr("at byte 5 of file://" + dir_ / "in: the job threw: as ordered"));
   EXPECT_EQ(Listing(), "in\n");
+}
+
+TEST_F(StandaloneTest, AnInterruptedJobLeavesNothing) {
+  const TempDir gate;
+  const UniqueFd lock = Must(LockDirectory(gate.path()));
+  WriteFile(dir_ / "in", "wait " + gate.path().native());
+  RunningCommand job({USER_JOBS, "obey", dir_ / "in", dir_ / "out"});
+  ASSERT_TRUE(Eventually([&] { return RealDisk().Exists(gate / "waiting"); }));
+  ASSERT_EQ(kill(job.pid(), SIGTERM), 0);
+  EXPECT_EQ(job.Wait().exit_code, 128 + SIGTERM);
+  EXPECT_EQ(Listing(), "in\n");
+}
+
+TEST_F(StandaloneTest, InputsMayBeListsOfGlobsButNotBrokenLinks) {
+  for (const char* name : {"in/a,b", "in/c", "in/d"}) WriteFile(dir_ / name, name);
+  RunTusk({"example", "sort", dir_ / "in/a\\,b," + dir_ / "in/{c,x}", dir_ / "out"});
+  EXPECT_EQ(Output(), "in/a,b\nin/c\n");
+  std::filesystem::create_symlink("nowhere", dir_ / "in/link");
+  EXPECT_THAT(Job({"example", "sort"}), FailsInOneLine("in/link"));
 }
 
 TEST_F(StandaloneTest, BadInputIsOneLineAndChangesNothing) {

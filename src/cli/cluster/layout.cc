@@ -200,7 +200,9 @@ absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const Path& folder) {
 }
 
 bool ClusterLayout::ExistsIn(const Path& folder) {
-  return RealDisk().Exists(folder / kConfFolder / "core-site.xml");
+  // A folder that cannot be read counts, so that opening it gives the real cause.
+  const absl::Status found = RealDisk().Stat(folder / kConfFolder / "core-site.xml").status();
+  return found.ok() || Is(found, ErrorKind::kAccessDenied);
 }
 
 absl::StatusOr<ClusterLayout> ClusterLayout::Open(const Path& folder) {

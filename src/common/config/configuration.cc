@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/config/old_names.h"
 #include "common/config/site_xml.h"
 #include "common/disk.h"
 #include "common/keys/core.h"
@@ -65,7 +66,11 @@ std::optional<std::string> EnvironmentVariable(std::string_view expression) {
 }  // namespace
 
 absl::StatusOr<Configuration> Configuration::FromFolder(const std::filesystem::path& folder) {
-  if (!RealDisk().Stat(folder).value_or(FileInfo()).is_directory) {
+  const absl::StatusOr<FileInfo> info = RealDisk().Stat(folder);
+  if (Is(info.status(), ErrorKind::kAccessDenied)) {
+    return Error(ErrorKind::kAccessDenied, "{}; run as its owner", info.status());
+  }
+  if (!info.ok() || !info->is_directory) {
     return Error(ErrorKind::kNotFound,
                  "there is no configuration folder {}; correct or unset TUSK_CONF_DIR and "
                  "HADOOP_CONF_DIR",
@@ -97,7 +102,7 @@ absl::StatusOr<Configuration> Configuration::WithFile(const std::filesystem::pat
 absl::StatusOr<Configuration> Configuration::With(const Settings& settings) const {
   Configuration changed = *this;
   for (const auto& [name, value] : settings) {
-    changed.properties_[name] = {.value = value, .source = "-D"};
+    changed.properties_[CurrentKeyName(name)] = {.value = value, .source = "-D"};
   }
   RETURN_IF_ERROR(changed.Validate());
   return changed;
@@ -106,6 +111,7 @@ absl::StatusOr<Configuration> Configuration::With(const Settings& settings) cons
 absl::Status Configuration::AddFile(const std::filesystem::path& path) {
   ASSIGN_OR_RETURN(std::vector<SiteProperty> added, ReadSiteXml(path));
   for (SiteProperty& property : added) {
+    property.name = CurrentKeyName(property.name);
     const auto held = properties_.find(property.name);
     if (held != properties_.end() && held->second.is_final) {
       if (held->second.value == property.value) continue;
@@ -171,7 +177,7 @@ std::vector<std::string> Configuration::Warnings() const {
 
 std::optional<std::string> Configuration::Variable(std::string_view name) const {
   if (name.starts_with("env.")) return EnvironmentVariable(name.substr(4));
-  if (const auto found = properties_.find(name); found != properties_.end()) {
+  if (const auto found = properties_.find(CurrentKeyName(name)); found != properties_.end()) {
     return found->second.value;
   }
   if (name == "user.name") return SystemUser();

@@ -115,6 +115,11 @@ inline const RawKey kOutputSeparator({
     .default_value = "\t",
     .description = "What stands between a key and its value in text output.",
 });
+inline const BoolKey kCompressOutput({
+    .name = "mapreduce.output.fileoutputformat.compress",
+    .default_value = "false",
+    .description = "Not supported: output is plain text, and `true` gets a warning.",
+});
 inline const IntKey kShufflePort({
     .name = "mapreduce.shuffle.port",
     .default_value = "13562",

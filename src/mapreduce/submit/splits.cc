@@ -2,7 +2,10 @@
 
 #include <algorithm>
 
+#include <absl/strings/match.h>
+
 #include "common/keys/mapreduce.h"
+#include "common/text.h"
 #include "fs/glob.h"
 #include "fs/paths.h"
 
@@ -11,24 +14,31 @@ namespace {
 
 constexpr double kLastSplitSlack = 1.1;
 constexpr size_t kMaxSplits = 500'000;
-constexpr std::string_view kCompressedSuffixes[] = {".gz",  ".bz2", ".deflate", ".snappy",
-                                                    ".lz4", ".zst", ".lzo"};
+constexpr std::string_view kCompressedSuffixes[] = {".gz",  ".bz2", ".deflate", ".snappy", ".lz4",
+                                                    ".zst", ".lzo", ".xz",      ".zip",    ".tgz"};
 
 bool IsHidden(const fs::FileStatus& status) {
   const std::string name = fs::BaseName(status.path);
   return name.starts_with('_') || name.starts_with('.') || name.ends_with("._COPYING_");
 }
 
-// Splits at the commas that are not inside a glob's braces.
+bool IsCompressed(std::string_view path) {
+  return std::ranges::any_of(kCompressedSuffixes, [&](std::string_view suffix) {
+    return absl::EndsWithIgnoreCase(ToAbsl(path), ToAbsl(suffix));
+  });
+}
+
+// Splits at the commas that are neither escaped nor inside a glob's braces.
 std::vector<std::string> SplitList(std::string_view list) {
   std::vector<std::string> names(1);
   int depth = 0;
-  for (const char c : list) {
+  for (size_t i = 0; i < list.size(); ++i) {
+    const char c = list[i];
     depth += c == '{' ? 1 : c == '}' ? -1 : 0;
     if (c == ',' && depth == 0) {
       names.emplace_back();
     } else {
-      names.back() += c;
+      names.back() += c == '\\' ? list.substr(i++, 2) : list.substr(i, 1);
     }
   }
   return names;
@@ -45,9 +55,10 @@ class Planner {
   absl::Status AddInput(const fs::Location& pattern) {
     ASSIGN_OR_RETURN(std::vector<fs::FileStatus> matches, fs::Glob(pattern));
     if (matches.empty()) {
-      return Error(ErrorKind::kNotFound,
-                   "Input path does not exist: {}; check its name with `tusk fs -ls`",
-                   pattern.Uri());
+      return Error(
+          ErrorKind::kNotFound,
+          "Input path does not exist: {}; check its name with `tusk fs -ls`{}", pattern.Uri(),
+          fs::HasWildcard(pattern.path) ? ", and put \\ before any literal * ? [ or {" : "");
     }
     std::erase_if(matches, IsHidden);
     if (matches.empty()) {
@@ -88,8 +99,7 @@ class Planner {
 
   absl::Status AddFile(fs::FileSystem& fs, const fs::FileStatus& file) {
     const std::string uri = fs.uri() + file.path;
-    if (std::ranges::any_of(kCompressedSuffixes,
-                            [&](auto suffix) { return uri.ends_with(suffix); })) {
+    if (IsCompressed(file.path)) {
       return Error(ErrorKind::kUnsupported,
                    "{} is compressed, and jobs read only plain text; decompress it first", uri);
     }

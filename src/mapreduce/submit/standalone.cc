@@ -3,6 +3,7 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "common/interrupt.h"
 #include "common/system.h"
 #include "mapreduce/output_committer.h"
 #include "mapreduce/submit/job_log.h"
@@ -104,6 +105,7 @@ absl::StatusOr<Counters> RunStandalone(const JobRequest& request) {
   const std::string job = fmt::format("job_local{}_0001", RandomSeed() % INT32_MAX);
   const OutputCommitter committer(std::move(output), job, 1);
   const absl::Cleanup clean_up = [&] { committer.CleanUp(); };
+  const OnInterrupt on_interrupt([&] { committer.CleanUp(); });
   RETURN_IF_ERROR(committer.SetUp());
 
   JobLog log(job, plan);

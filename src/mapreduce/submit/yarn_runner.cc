@@ -1,3 +1,4 @@
+#include "common/interrupt.h"
 #include "common/keys/mapreduce.h"
 #include "common/log.h"
 #include "common/protocols/task_master.h"
@@ -9,6 +10,9 @@
 
 namespace tusk::mapreduce {
 namespace {
+
+// A job that waits this long for its master is told why.
+constexpr Duration kPatience = 2s;
 
 pb::ApplicationSubmissionContext SubmissionOf(const yarn::ApplicationId& id,
                                               const pb::JobPlan& plan,
@@ -43,10 +47,17 @@ pb::JobProgress ProgressOf(const pb::ApplicationReport& report) {
 }
 
 absl::StatusOr<pb::ApplicationReport> AwaitEnd(yarn::Client& client, const yarn::ApplicationId& id,
-                                               JobLog& log) {
+                                               JobLog& log, int& master_attempt) {
+  std::string shown;
   for (pb::ApplicationReport report;;) {
-    ASSIGN_OR_RETURN(report, client.AwaitChange(id, report.version()));
+    const int64_t known_version = report.version();
+    ASSIGN_OR_RETURN(report, client.AwaitChange(id, known_version, kPatience));
+    master_attempt = yarn::FromProto(report.current_attempt_id()).number;
     if (yarn::HasEnded(report)) return report;
+    if (report.version() == known_version && report.state() == pb::APPLICATION_ACCEPTED &&
+        std::exchange(shown, report.diagnostics()) != report.diagnostics()) {
+      LogInfo("{}", shown);
+    }
     const pb::JobProgress progress = ProgressOf(report);
     log.Progress(progress.maps(), progress.reduces());
   }
@@ -72,13 +83,18 @@ absl::StatusOr<Counters> RunOnYarn(const JobRequest& request, bool is_installed)
   ASSIGN_OR_RETURN(const yarn::ApplicationId id, client.NewApplication());
   RETURN_IF_ERROR(client.Submit(SubmissionOf(id, plan, configuration)));
   LogInfo("Submitted application {}", id);
-  if (metrics.num_node_managers() == 0) LogWarning("the job will wait until a NodeManager starts");
   const std::string job = "job_" + JobNumber(id);
   JobLog log(job, plan);
-  ASSIGN_OR_RETURN(const pb::ApplicationReport report, AwaitEnd(client, id, log));
-  // The master cleans up too, but only after it has reported the end, and not if it was killed.
-  OutputCommitter(std::move(output), job, yarn::FromProto(report.current_attempt_id()).number)
-      .CleanUp();
+  const OnInterrupt on_interrupt(
+      [&] { LogWarning("the job goes on; `tusk job -kill {}` would end it", job); });
+  int attempt = 1;
+  const absl::StatusOr<pb::ApplicationReport> end = AwaitEnd(client, id, log, attempt);
+  // The master cleans up too, but only after it has reported the end, and not if it was killed or
+  // a restarted ResourceManager has forgotten it.
+  if (end.ok() || Is(end.status(), ErrorKind::kApplicationNotFound)) {
+    OutputCommitter(std::move(output), job, attempt).CleanUp();
+  }
+  ASSIGN_OR_RETURN(const pb::ApplicationReport report, end);
   if (report.final_status() != pb::APP_SUCCEEDED) {
     return Error(ErrorKind::kIo, "Job {} failed: {}", job, report.diagnostics());
   }
