@@ -105,7 +105,7 @@ absl::StatusOr<bool> BlockServer::ServeRequest(Socket& socket, Operation operati
     case Operation::kReadBlock: {
       pb::ReadBlockRequest request;
       RETURN_IF_ERROR(socket.ReadDelimited(request));
-      const absl::StatusOr<bool> reusable = ServeRead(socket, request);
+      absl::StatusOr<bool> reusable = ServeRead(socket, request);
       RETURN_IF_ERROR(WithContext(reusable.status(), "cannot send {} to {}",
                                   BlockName(request.header().base().block().block_id()),
                                   socket.peer()));

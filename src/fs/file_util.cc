@@ -45,7 +45,7 @@ absl::Status ReadInPieces(Reader& reader,
 }
 
 absl::StatusOr<bool> Exists(const Location& location) {
-  const absl::Status status = location.fs->Stat(location.path).status();
+  absl::Status status = location.fs->Stat(location.path).status();
   if (status.ok() || Is(status, ErrorKind::kNotFound)) return status.ok();
   return status;
 }

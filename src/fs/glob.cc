@@ -31,9 +31,10 @@ absl::Status ExpandBraces(const std::string& pattern, std::vector<std::string>& 
       ++i;
     } else if (in_class || c == '[') {
       in_class = c != ']';
-    } else if ((c == '{' && depth++ == 0) || (c == ',' && depth == 1) ||
-               (c == '}' && depth > 0 && --depth == 0)) {
-      marks.push_back(i);
+    } else {
+      if (c == '{') ++depth;
+      if (depth == 1 && (c == '{' || c == ',' || c == '}')) marks.push_back(i);
+      if (c == '}' && depth > 0) --depth;
     }
   }
   if (depth > 0) return Malformed("Unclosed group", BaseName(pattern));

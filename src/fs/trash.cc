@@ -45,7 +45,7 @@ absl::StatusOr<std::optional<Location>> MoveToTrash(const Location& item,
   const std::string name = JoinPath(folder, BaseName(item.path));
   for (int attempt = 0;; ++attempt) {
     const std::string target = attempt == 0 ? name : name + std::to_string(now + attempt - 1);
-    const absl::Status moved = fs.Rename(item.path, target, /*overwrite=*/false);
+    absl::Status moved = fs.Rename(item.path, target, /*overwrite=*/false);
     if (moved.ok()) return Location{item.fs, target};
     if (!Is(moved, ErrorKind::kAlreadyExists) || attempt == kMaxNameAttempts) return moved;
   }

@@ -211,7 +211,7 @@ TEST_P(FailingNodeTest, IsNamedWhenItsSyncFails) {
 }
 
 TEST_F(BlockServerTest, ASilentNodeIsNamedByTheOneBeforeIt) {
-  nodes[0].Serve({{"dfs.client.socket-timeout", "300ms"}});
+  nodes[0].Serve({{"dfs.client.socket-timeout", "1s"}});
   const StreamServer silent(Must(Listener::Bind({.host = "127.0.0.1"})), 1, [](Socket& socket) {
     Must(transfer::WriteSetupResponse(socket, absl::OkStatus(), nullptr));
     std::array<char, 4096> ignored{};

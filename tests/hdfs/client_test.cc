@@ -197,11 +197,11 @@ TEST(IdleWriterTest, OutlastsTheTimeoutsOfItsPipelineAndLease) {
   const test::TempDir dir;
   const SmallHdfs hdfs(
       dir.path(), 2,
-      {{"dfs.client.socket-timeout", "1s"}, {"dfs.namenode.lease-hard-limit-sec", "2"}});
+      {{"dfs.client.socket-timeout", "2s"}, {"dfs.namenode.lease-hard-limit-sec", "3"}});
   const Location file = hdfs.At("/idle");
   const auto writer = Must(file.fs->Create(file.path, {}));
   Must(writer->Write("before "));
-  const MonoTime limits_passed = RealClock().Now() + 3s;
+  const MonoTime limits_passed = RealClock().Now() + 4s;
   ASSERT_TRUE(test::Eventually([&] { return RealClock().Now() > limits_passed; }));
   Must(writer->Write("after"));
   Must(writer->Close());
