@@ -146,9 +146,9 @@ TEST_F(BlockServerTest, AReaderGetsAllBeforeADamagedChunkAndNothingOfIt) {
   test::WriteFile(nodes[0].dir / "data/blocks/00/blk_1", damaged);
   for (const size_t step : {100, 1 << 20}) {
     std::string out;
-    EXPECT_THAT(
-        Drain(Must(BlockReader::Open(nodes[0].info, ReadRequest(0, std::ssize(data)), {})), step, out),
-        FailsWith(ErrorKind::kChecksum, "599552"));
+    EXPECT_THAT(Drain(Must(BlockReader::Open(nodes[0].info, ReadRequest(0, std::ssize(data)), {})),
+                      step, out),
+                FailsWith(ErrorKind::kChecksum, "599552"));
     EXPECT_TRUE(out == data.substr(0, 599'552));
   }
 }

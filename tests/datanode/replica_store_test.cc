@@ -78,8 +78,13 @@ TEST_F(ReplicaStoreTest, ServesOnlyACurrentReplicaOfItsOwnPool) {
 
 TEST_F(ReplicaStoreTest, JoinsPacketsThatRepeatOrContinueAChunk) {
   const auto writer = Must(store->Create(Block(1), kCrc32c));
-  for (const auto& [from, to] : {std::pair(0, 700), {512, 900}, {0, 600}, {900, 1000},
-                                 {1000, 1024}, {0, 1100}, {1024, 3000}}) {
+  for (const auto& [from, to] : {std::pair(0, 700),
+                                 {512, 900},
+                                 {0, 600},
+                                 {900, 1000},
+                                 {1000, 1024},
+                                 {0, 1100},
+                                 {1024, 3000}}) {
     ASSERT_OK(Write(*writer, from, data.substr(from, to - from)));
     ASSERT_EQ(ContentsOf(*store, 1), data.substr(0, writer->length()));
   }
@@ -170,7 +175,8 @@ void ExpectSoundAfterRestart(const std::filesystem::path& root, int finalized,
     const std::optional<Replica> replica = store->Find(id);
     ASSERT_TRUE(id >= finalized || (replica && replica->finalized())) << "block " << id;
     if (!replica || (!replica->finalized() && replica->length == 0)) continue;
-    EXPECT_EQ(ContentsOf(*store, id), replica->finalized() ? data : data.substr(0, replica->length));
+    EXPECT_EQ(ContentsOf(*store, id),
+              replica->finalized() ? data : data.substr(0, replica->length));
   }
 }
 

@@ -45,7 +45,8 @@ TEST(ResolveTest, CompletesANameFromTheDefaultFileSystem) {
 TEST(ResolveTest, IsLocalWithoutConfiguration) {
   FileSystems file_systems(Configuration{});
   EXPECT_EQ(Must(file_systems.Resolve("in")).path, std::filesystem::current_path() / "in");
-  EXPECT_THAT(file_systems.Resolve("hdfs:///a"), FailsWith(ErrorKind::kInvalidPath, "fs.defaultFS"));
+  EXPECT_THAT(file_systems.Resolve("hdfs:///a"),
+              FailsWith(ErrorKind::kInvalidPath, "fs.defaultFS"));
 }
 
 class LocalFileSystemTest : public testing::Test {

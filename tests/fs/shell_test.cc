@@ -133,10 +133,10 @@ TEST_F(ShellTest, TheTrashKeepsEveryFileThatHadAName) {
 
 TEST_F(ShellTest, AnUnreachableNameNodeGivesOneLineWithTheRemedy) {
   const Address unused = test::Must(Listener::Bind({.host = "127.0.0.1"})).address();
-  EXPECT_THAT(Fs(fmt::format("-fs hdfs://{} -ls /a /b", unused)),
-              FieldsAre(1, "",
-                        MatchesRegex(fmt::format("ls: [^\n]*{}[^\n]*tusk cluster start[^\n]*\n",
-                                                 unused))));
+  EXPECT_THAT(
+      Fs(fmt::format("-fs hdfs://{} -ls /a /b", unused)),
+      FieldsAre(1, "",
+                MatchesRegex(fmt::format("ls: [^\n]*{}[^\n]*tusk cluster start[^\n]*\n", unused))));
 }
 
 }  // namespace
