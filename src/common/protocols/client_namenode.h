@@ -62,6 +62,13 @@ inline constexpr rpc::Method<pb::SetOwnerRequest, pb::NoFields> kSetOwner{{kName
 inline constexpr rpc::Method<pb::SetReplicationRequest, pb::BoolResponse> kSetReplication{
     {kName, "setReplication"}};
 inline constexpr rpc::Method<pb::SetTimesRequest, pb::NoFields> kSetTimes{{kName, "setTimes"}};
+// For a superuser, on a folder.
+inline constexpr rpc::Method<pb::SetQuotaRequest, pb::NoFields> kSetQuota{{kName, "setQuota"}};
+inline constexpr rpc::Method<pb::PathRequest, pb::GetQuotaUsageResponse> kGetQuotaUsage{
+    {kName, "getQuotaUsage"}};
+// kAccessDenied unless the caller has that access.
+inline constexpr rpc::Method<pb::CheckAccessRequest, pb::NoFields> kCheckAccess{
+    {kName, "checkAccess"}};
 
 inline constexpr rpc::Method<pb::ReportBadBlocksRequest, pb::NoFields> kReportBadBlocks{
     {kName, "reportBadBlocks"}};
