@@ -119,6 +119,8 @@ absl::StatusOr<bool> BlockServer::ServeRequest(Socket& socket, Operation operati
           BlockName(request.header().base().block().block_id()), socket.peer()));
       return false;
     }
+    default:
+      break;
   }
   return Refuse(socket, Error(ErrorKind::kUnsupported,
                               "{} asked for block operation {}, which this DataNode lacks",

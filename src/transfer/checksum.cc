@@ -4,6 +4,23 @@
 #include "common/crc.h"
 
 namespace tusk::transfer {
+namespace {
+
+// A CRC is a polynomial over GF(2), stored with x^0 in the top bit.
+constexpr uint32_t kOne = 0x80000000;
+constexpr uint32_t kCrc32Modulus = 0xEDB88320;
+constexpr uint32_t kCrc32cModulus = 0x82F63B78;
+
+uint32_t Multiply(uint32_t left, uint32_t right, uint32_t modulus) {
+  uint32_t product = 0;
+  for (; left != 0; left <<= 1) {
+    if ((left & kOne) != 0) product ^= right;
+    right = (right >> 1) ^ ((right & 1) != 0 ? modulus : 0);
+  }
+  return product;
+}
+
+}  // namespace
 
 absl::StatusOr<ChunkChecksum> ChunkChecksum::FromSpec(const pb::ChecksumSpec& spec) {
   if (spec.bytes_per_chunk() == 0 || spec.bytes_per_chunk() > kMaxChunkBytes) {
@@ -23,6 +40,16 @@ pb::ChecksumSpec ChunkChecksum::ToSpec() const {
 
 uint32_t ChunkChecksum::Extend(uint32_t crc, std::string_view data) const {
   return type_ == pb::CHECKSUM_CRC32 ? Crc32(data, crc) : Crc32c(data, crc);
+}
+
+uint32_t ChunkChecksum::Concatenate(uint32_t first, uint32_t second, int64_t second_bytes) const {
+  const uint32_t modulus = type_ == pb::CHECKSUM_CRC32 ? kCrc32Modulus : kCrc32cModulus;
+  // Each byte that follows multiplies `first` by x^8.
+  for (uint32_t power = kOne >> 8; second_bytes > 0; second_bytes >>= 1) {
+    if ((second_bytes & 1) != 0) first = Multiply(first, power, modulus);
+    power = Multiply(power, power, modulus);
+  }
+  return first ^ second;
 }
 
 void ChunkChecksum::Compute(std::string_view data, char* sums) const {

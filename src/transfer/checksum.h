@@ -32,6 +32,8 @@ class ChunkChecksum {
 
   // The CRC of one chunk whose earlier bytes had the CRC `crc`.
   uint32_t Extend(uint32_t crc, std::string_view data) const;
+  // The CRC of two runs of bytes, one after the other, from the CRC of each. That of no bytes is 0.
+  uint32_t Concatenate(uint32_t first, uint32_t second, int64_t second_bytes) const;
   // Writes SumBytes(data.size()) bytes to `sums`.
   void Compute(std::string_view data, char* sums) const;
   // How many bytes of `data` come before the first chunk that `sums` contradicts.

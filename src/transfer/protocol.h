@@ -18,7 +18,12 @@
 
 namespace tusk::transfer {
 
-enum class Operation : uint8_t { kWriteBlock = 80, kReadBlock = 81 };
+enum class Operation : uint8_t {
+  kWriteBlock = 80,
+  kReadBlock = 81,
+  kBlockChecksum = 85,
+  kTransferBlock = 86,
+};
 
 inline constexpr int64_t kMaxPacketBytes = 16 * kMiB;
 // Marks an empty packet that only keeps a pipeline alive.
