@@ -30,6 +30,10 @@ inline constexpr rpc::Method<pb::NoFields, pb::GetServerDefaultsResponse> kGetSe
     {kName, "getServerDefaults"}};
 inline constexpr rpc::Method<pb::NoFields, pb::GetFsStatsResponse> kGetFsStats{
     {kName, "getFsStats"}};
+inline constexpr rpc::Method<pb::PathRequest, pb::GetPreferredBlockSizeResponse>
+    kGetPreferredBlockSize{{kName, "getPreferredBlockSize"}};
+// Returns once every earlier change is committed.
+inline constexpr rpc::Method<pb::NoFields, pb::NoFields> kMsync{{kName, "msync"}};
 
 // Opens a new, empty file under the client's lease.
 inline constexpr rpc::Method<pb::CreateRequest, pb::FileStatusResponse> kCreate{{kName, "create"}};
@@ -46,6 +50,31 @@ inline constexpr rpc::Method<pb::FsyncRequest, pb::NoFields> kFsync{{kName, "fsy
 // Covers all of the client's open files. Due every 30 seconds while it has any.
 inline constexpr rpc::Method<pb::RenewLeaseRequest, pb::NoFields> kRenewLease{
     {kName, "renewLease"}};
+
+// Reopens a closed file. While another client has it open: kAlreadyBeingCreated, or, once that
+// client has been silent for a minute, a recovery, which the server waits a few seconds for before
+// it says kRecoveryInProgress.
+inline constexpr rpc::Method<pb::AppendRequest, pb::AppendResponse> kAppend{{kName, "append"}};
+// False if the last block is still being cut. The file stays open until it has been.
+inline constexpr rpc::Method<pb::TruncateRequest, pb::BoolResponse> kTruncate{{kName, "truncate"}};
+// Moves the blocks of closed files in the target's folder to its end, and removes those files.
+inline constexpr rpc::Method<pb::ConcatRequest, pb::NoFields> kConcat{{kName, "concat"}};
+// Takes the file from its writer at once. Returns whether it is closed; if not, ask again.
+inline constexpr rpc::Method<pb::RecoverLeaseRequest, pb::BoolResponse> kRecoverLease{
+    {kName, "recoverLease"}};
+
+// To mend a pipeline: perhaps getAdditionalDatanode, then updateBlockForPipeline, then the new
+// pipeline is opened, and then updatePipeline.
+//
+// The locations are the existing nodes and then the added ones, of which there may be none.
+inline constexpr rpc::Method<pb::GetAdditionalDataNodeRequest, pb::AddBlockResponse>
+    kGetAdditionalDataNode{{kName, "getAdditionalDatanode"}};
+// The block with a fresh generation stamp and no locations. The recorded stamp stays as it is.
+inline constexpr rpc::Method<pb::UpdateBlockForPipelineRequest, pb::AddBlockResponse>
+    kUpdateBlockForPipeline{{kName, "updateBlockForPipeline"}};
+// Records the new stamp and nodes. Replicas with an older stamp are stale from then on.
+inline constexpr rpc::Method<pb::UpdatePipelineRequest, pb::NoFields> kUpdatePipeline{
+    {kName, "updatePipeline"}};
 
 // An existing folder is success.
 inline constexpr rpc::Method<pb::MkdirsRequest, pb::BoolResponse> kMkdirs{{kName, "mkdirs"}};
@@ -75,5 +104,11 @@ inline constexpr rpc::Method<pb::ReportBadBlocksRequest, pb::NoFields> kReportBa
 // Returns whether the NameNode is in safe mode afterwards.
 inline constexpr rpc::Method<pb::SetSafeModeRequest, pb::BoolResponse> kSetSafeMode{
     {kName, "setSafeMode"}};
+// For a superuser.
+inline constexpr rpc::Method<pb::GetDataNodeReportRequest, pb::GetDataNodeReportResponse>
+    kGetDataNodeReport{{kName, "getDatanodeReport"}};
+// For a superuser. Reads the files that dfs.hosts and dfs.hosts.exclude name again. Right after it,
+// a report tells of each node whose decommissioning cannot finish.
+inline constexpr rpc::Method<pb::NoFields, pb::NoFields> kRefreshNodes{{kName, "refreshNodes"}};
 
 }  // namespace tusk::client_namenode

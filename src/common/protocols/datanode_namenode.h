@@ -23,8 +23,8 @@ inline constexpr rpc::Method<pb::NamespaceInfoRequest, pb::NamespaceInfo> kGetNa
 inline constexpr rpc::Method<pb::RegisterDataNodeRequest, pb::RegisterDataNodeResponse> kRegister{
     {kName, "Register"}};
 
-// A long poll: returns as soon as there are commands, else after dfs.heartbeat.interval. Commands
-// lost with a reply are given again after the next full report.
+// A long poll: returns as soon as there are commands, else after dfs.heartbeat.interval. Deletions
+// lost with a reply are given again after the next full report, and other commands after a time.
 inline constexpr rpc::Method<pb::DataNodeHeartbeatRequest, pb::DataNodeHeartbeatResponse>
     kHeartbeat{{kName, "Heartbeat"}};
 
@@ -32,6 +32,11 @@ inline constexpr rpc::Method<pb::DataNodeHeartbeatRequest, pb::DataNodeHeartbeat
 // replica that is older than one already sent. Resending after a failure is safe.
 inline constexpr rpc::Method<pb::BlockReportRequest, pb::BlockReportResponse> kBlockReport{
     {kName, "BlockReport"}};
+
+// What came of commands, and damage that the node has found. Send each at once; they need no order,
+// among themselves or with block reports. Resending after a failure is safe.
+inline constexpr rpc::Method<pb::OutcomeReportRequest, pb::BlockReportResponse> kOutcomeReport{
+    {kName, "OutcomeReport"}};
 
 // A long poll: returns as soon as the NameNode is out of safe mode and that many DataNodes have
 // ended a full report, else after `wait_millis`, with the reason.
