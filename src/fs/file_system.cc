@@ -23,7 +23,67 @@ absl::StatusOr<Address> NameNodeOf(std::string_view authority) {
   return Address::Parse(fmt::format("{}{}", authority, has_port ? "" : ":8020"));
 }
 
+absl::Status Unsupported(const FileSystem& fs, std::string_view action, const std::string& path) {
+  return Error(ErrorKind::kUnsupported, "cannot {} {}{}: its file system does not support that",
+               action, fs.uri(), path);
+}
+
 }  // namespace
+
+absl::StatusOr<size_t> Reader::ReadAt(int64_t position, std::span<char> buffer) {
+  if (position >= length()) return 0;
+  const int64_t before = this->position();
+  RETURN_IF_ERROR(Seek(position));
+  absl::StatusOr<size_t> count = Read(buffer);
+  RETURN_IF_ERROR(Seek(before));
+  return count;
+}
+
+absl::StatusOr<Summary> FileSystem::Summarize(const std::string& path) {
+  Summary summary;
+  ASSIGN_OR_RETURN(FileStatus top, Stat(path));
+  for (std::vector<FileStatus> pending = {std::move(top)}; !pending.empty();) {
+    const FileStatus next = std::move(pending.back());
+    pending.pop_back();
+    ++(next.is_directory ? summary.directories : summary.files);
+    summary.length += next.length;
+    summary.space_consumed += next.length * next.replication;
+    if (!next.is_directory) continue;
+    ASSIGN_OR_RETURN(const std::vector<FileStatus> entries, List(next.path));
+    pending.insert(pending.end(), entries.begin(), entries.end());
+  }
+  return summary;
+}
+
+absl::StatusOr<Space> FileSystem::GetSpace(const std::string& path) {
+  return Unsupported(*this, "find the free space of", path);
+}
+
+absl::StatusOr<FileChecksum> FileSystem::Checksum(const std::string& path) {
+  return Unsupported(*this, "give a checksum of", path);
+}
+
+absl::Status FileSystem::CheckAccess(const std::string& path, Access /*access*/) {
+  return Unsupported(*this, "check access to", path);
+}
+
+absl::StatusOr<std::unique_ptr<Writer>> FileSystem::Append(const std::string& path) {
+  return Unsupported(*this, "append to", path);
+}
+
+absl::StatusOr<bool> FileSystem::Truncate(const std::string& path, int64_t /*length*/) {
+  return Unsupported(*this, "truncate", path);
+}
+
+absl::Status FileSystem::Concat(const std::string& target,
+                                const std::vector<std::string>& /*sources*/) {
+  return Unsupported(*this, "concatenate files onto", target);
+}
+
+absl::StatusOr<bool> FileSystem::IsClosed(const std::string& path) {
+  RETURN_IF_ERROR(Stat(path).status());
+  return true;
+}
 
 Location Location::Child(std::string_view name) const { return {fs, JoinPath(path, name)}; }
 

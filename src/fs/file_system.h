@@ -35,6 +35,35 @@ struct FileStatus {
   std::string group;
 };
 
+inline constexpr int64_t kNoQuota = -1;
+
+// The totals of a file, or of a folder and all below it.
+struct Summary {
+  int64_t length = 0;
+  int64_t files = 0;
+  int64_t directories = 0;     // The folder itself counts.
+  int64_t space_consumed = 0;  // By all replicas.
+  int64_t name_quota = kNoQuota;
+  int64_t space_quota = kNoQuota;
+};
+
+// In bytes, of a whole file system.
+struct Space {
+  int64_t capacity = 0;
+  int64_t used = 0;
+  int64_t remaining = 0;
+};
+
+// As Hadoop names and serializes it.
+struct FileChecksum {
+  std::string algorithm;
+  std::string bytes;
+
+  friend bool operator==(const FileChecksum&, const FileChecksum&) = default;
+};
+
+enum class Access { kExecute = 1, kWrite = 2, kRead = 4 };
+
 // An open file. Not thread-safe. Every byte that it returns has passed its checksum, if it has one.
 class Reader {
  public:
@@ -42,6 +71,8 @@ class Reader {
 
   // Fills `buffer` unless the file ends first, and returns the count.
   virtual absl::StatusOr<size_t> Read(std::span<char> buffer) = 0;
+  // Like Read, from `position`. The reader's own position stays as it is.
+  virtual absl::StatusOr<size_t> ReadAt(int64_t position, std::span<char> buffer);
   virtual absl::Status Seek(int64_t position) = 0;
   virtual int64_t position() const = 0;
   // As of opening.
@@ -55,6 +86,10 @@ class Writer {
   virtual ~Writer() = default;
 
   virtual absl::Status Write(std::string_view data) = 0;
+  // Hadoop's hflush: new readers see all that has been written, and it outlives this process.
+  virtual absl::Status Flush() = 0;
+  // Hadoop's hsync: Flush, and it is on disk.
+  virtual absl::Status Sync() = 0;
   // On HDFS, success means that the file would survive power loss.
   virtual absl::Status Close() = 0;
 };
@@ -65,6 +100,7 @@ struct CreateOptions {
   unsigned mode = 0666;    // Before the umask.
   int replication = 0;     // 0 is the configured one.
   int64_t block_size = 0;  // Likewise.
+  bool crc_file = true;    // Whether a local file system that keeps .crc files writes one.
 };
 
 // What to change about a file or folder. Absent fields stay as they are.
@@ -74,10 +110,11 @@ struct Attributes {
   std::optional<std::string> group;
   std::optional<int64_t> modified_millis;
   std::optional<int64_t> accessed_millis;
+  std::optional<int> replication;  // Of a file. Ignored where there are no replicas.
 };
 
 // Thread-safe. Paths are absolute and normal, without a scheme: see Resolve. Readers and writers
-// must not outlive their file system.
+// must not outlive their file system. A call that a file system cannot serve is kUnsupported.
 class FileSystem {
  public:
   virtual ~FileSystem() = default;
@@ -93,6 +130,13 @@ class FileSystem {
   virtual absl::StatusOr<std::vector<FileStatus>> List(const std::string& path) = 0;
   // Empty where data has no particular host.
   virtual absl::StatusOr<std::vector<BlockLocation>> BlockLocations(const std::string& path) = 0;
+  virtual absl::StatusOr<Summary> Summarize(const std::string& path);
+  // Of the file system that holds `path`.
+  virtual absl::StatusOr<Space> GetSpace(const std::string& path);
+  // Computed from the stored checksums, without reading the data.
+  virtual absl::StatusOr<FileChecksum> Checksum(const std::string& path);
+  // kAccessDenied unless this user has that access.
+  virtual absl::Status CheckAccess(const std::string& path, Access access);
 
   virtual absl::StatusOr<std::unique_ptr<Reader>> Open(const std::string& path) = 0;
   // For salvage: the bytes as stored, whatever their checksums say.
@@ -101,6 +145,20 @@ class FileSystem {
   }
   virtual absl::StatusOr<std::unique_ptr<Writer>> Create(const std::string& path,
                                                          const CreateOptions& options) = 0;
+  // Writes on from the end of a file. On HDFS, kAlreadyBeingCreated while it has another writer,
+  // and kRecoveryInProgress while a writer that fell silent is being replaced.
+  virtual absl::StatusOr<std::unique_ptr<Writer>> Append(const std::string& path);
+  // Cuts a file to `length`, which is at most its own. False if its last block is still being cut:
+  // it cannot be written until IsClosed.
+  virtual absl::StatusOr<bool> Truncate(const std::string& path, int64_t length);
+  // Atomically moves the contents of `sources`, which then are gone, to the end of `target`.
+  virtual absl::Status Concat(const std::string& target, const std::vector<std::string>& sources);
+  // Takes a file from its writer, keeping all that was flushed. False if it is not closed yet: then
+  // wait for IsClosed.
+  virtual absl::StatusOr<bool> RecoverLease(const std::string& path) { return IsClosed(path); }
+  // Always true where writers hold no lease.
+  virtual absl::StatusOr<bool> IsClosed(const std::string& path);
+
   // Makes missing parents too. `mode` is before the umask. An existing folder is success.
   virtual absl::Status MakeDirectories(const std::string& path, unsigned mode) = 0;
   // Atomically gives `from` exactly the name `to`. Without `overwrite`, anything already there is

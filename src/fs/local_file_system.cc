@@ -84,10 +84,19 @@ class LocalWriter : public Writer {
     return status_;
   }
 
-  absl::Status Close() override {
+  absl::Status Flush() override {
     Send(buffer_);
     buffer_.clear();
-    if (status_.ok() && fd_.valid() && close(fd_.Release()) != 0) {
+    return status_;
+  }
+
+  absl::Status Sync() override {
+    if (Flush().ok() && fsync(fd_.get()) != 0) status_ = ErrnoError("cannot sync {}", path_);
+    return status_;
+  }
+
+  absl::Status Close() override {
+    if (Flush().ok() && fd_.valid() && close(fd_.Release()) != 0) {
       status_ = ErrnoError("cannot write {}", path_);
     }
     return status_;

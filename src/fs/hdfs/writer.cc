@@ -33,6 +33,11 @@ class HdfsWriter : public Writer {
     return status_;
   }
 
+  absl::Status Flush() override {
+    return Error(ErrorKind::kUnsupported, "cannot flush {}; close it", path_);
+  }
+  absl::Status Sync() override { return Flush(); }
+
   absl::Status Close() override {
     const std::lock_guard lock(mutex_);
     if (std::exchange(closed_, true)) return status_;
