@@ -3,10 +3,15 @@
 #include <memory>
 
 #include <spdlog/logger.h>
+#include <spdlog/sinks/rotating_file_sink.h>
 #include <spdlog/sinks/stdout_sinks.h>
+
+#include "common/log_file.h"
 
 namespace tusk {
 namespace {
+
+constexpr char kPattern[] = "%Y-%m-%d %H:%M:%S,%e %v";
 
 std::string& LoggerName() {
   static auto* name = new std::string("tusk");
@@ -17,7 +22,7 @@ std::string& LoggerName() {
 spdlog::logger& Logger() {
   static spdlog::logger* const logger = [] {
     auto* made = new spdlog::logger("", std::make_shared<spdlog::sinks::stderr_sink_mt>());
-    made->set_pattern("%Y-%m-%d %H:%M:%S,%e %v");
+    made->set_pattern(kPattern);
     return made;
   }();
   return *logger;
@@ -31,6 +36,18 @@ void Log(LogLevel level, std::string_view message) {
   constexpr std::string_view kLevelNames[] = {"INFO", "WARN", "ERROR"};
   Logger().info("{} {}: {}", kLevelNames[static_cast<int>(level)], LoggerName(),
                 EscapeControls(message));
+}
+
+absl::StatusOr<LogFile> OpenLogFile(const std::string& path, size_t max_bytes, size_t older_files) {
+  try {
+    auto logger = std::make_shared<spdlog::logger>(
+        "", std::make_shared<spdlog::sinks::rotating_file_sink_mt>(path, max_bytes, older_files));
+    logger->set_pattern(kPattern);
+    logger->flush_on(spdlog::level::info);
+    return [logger](std::string_view line) { logger->info("{}", EscapeControls(line)); };
+  } catch (const spdlog::spdlog_ex& failure) {
+    return MakeError(ErrorKind::kIo, failure.what());
+  }
 }
 
 std::string EscapeControls(std::string_view text) {

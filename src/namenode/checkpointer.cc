@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include "common/log.h"
-#include "namenode/image.h"
+#include "namenode/loading.h"
 
 namespace tusk::namenode {
 namespace {

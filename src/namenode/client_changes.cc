@@ -33,6 +33,7 @@ auto Namesystem::Mkdirs(const Call& call, const pb::MkdirsRequest& request)
   RETURN_IF_ERROR(CheckName("user", call.caller.user));
   // Jobs often make sure of a folder, which should not cost a sync.
   const Tree::Resolved resolved = metadata_->tree().Resolve(path);
+  RETURN_IF_ERROR(PermissionsOf(call).Check(resolved, 0));
   if (resolved.found() && metadata_->tree().IsDirectory(resolved.inode)) return Answer(true);
 
   pb::NamespaceEdit edit;
@@ -51,6 +52,8 @@ auto Namesystem::Rename(const Call& call, const pb::RenameRequest& request)
   ASSIGN_OR_RETURN(const std::string_view from, CheckPath(request.from()));
   ASSIGN_OR_RETURN(const std::string_view given, CheckPath(request.to()));
   RETURN_IF_ERROR(CheckNotInSafeMode(call));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(from, 0));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(given, 0));
   if (from == "/" || !metadata_->Find(from).ok()) return Answer(false);
 
   std::string to(given);
@@ -63,7 +66,12 @@ auto Namesystem::Rename(const Call& call, const pb::RenameRequest& request)
   pb::NamespaceEdit edit;
   edit.mutable_rename()->mutable_from()->assign(from);
   edit.mutable_rename()->set_to(to);
-  return Answer(Commit(call, edit).ok());
+  absl::Status status = Commit(call, edit);
+  for (const ErrorKind kind :
+       {ErrorKind::kAccessDenied, ErrorKind::kNameQuotaExceeded, ErrorKind::kSpaceQuotaExceeded}) {
+    if (Is(status, kind)) return status;
+  }
+  return Answer(status.ok());
 }
 
 auto Namesystem::Rename2(const Call& call, const pb::Rename2Request& request)
@@ -138,6 +146,25 @@ auto Namesystem::SetTimes(const Call& call, const pb::SetTimesRequest& request)
   if (request.modified_millis() != -1) change.set_modified_millis(request.modified_millis());
   if (request.accessed_millis() != -1) change.set_accessed_millis(request.accessed_millis());
   RETURN_IF_ERROR(ChangeAttributes(call, request.path(), std::move(change)));
+  return pb::NoFields();
+}
+
+auto Namesystem::SetQuota(const Call& call, const pb::SetQuotaRequest& request)
+    -> Result<pb::NoFields> {
+  if (request.has_storage_type()) {
+    return Error(ErrorKind::kUnsupported, "there are no quotas by storage type");
+  }
+  if (request.name_quota() == 0 ||
+      std::min(request.name_quota(), request.space_quota()) < kNoQuota) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "a name quota must be above 0, and a space quota at least 0");
+  }
+  pb::NamespaceEdit edit;
+  auto& change = *edit.mutable_set_quota();
+  ASSIGN_OR_RETURN(*change.mutable_path(), CheckPath(request.path()));
+  if (request.name_quota() != INT64_MAX) change.set_names(request.name_quota());
+  if (request.space_quota() != INT64_MAX) change.set_bytes(request.space_quota());
+  RETURN_IF_ERROR(Commit(call, edit));
   return pb::NoFields();
 }
 

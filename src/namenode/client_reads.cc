@@ -1,4 +1,4 @@
-// The calls of Namesystem that change nothing, and how it describes inodes and blocks.
+// The calls of Namesystem that only read, and how it describes inodes and blocks.
 
 #include <algorithm>
 
@@ -19,11 +19,12 @@ void DescribeNode(const DataNode& node, pb::DataNodeInfo& out) {
 
 }  // namespace
 
-auto Namesystem::GetFileInfo(const Call&, const pb::PathRequest& request)
+auto Namesystem::GetFileInfo(const Call& call, const pb::PathRequest& request)
     -> Result<pb::FileStatusResponse> {
   ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
   pb::FileStatusResponse response;
   const Tree::Resolved resolved = metadata_->tree().Resolve(path);
+  RETURN_IF_ERROR(PermissionsOf(call).Check(resolved, 0));
   if (resolved.found()) DescribeInode(resolved.inode, *response.mutable_status());
   return response;
 }
@@ -34,9 +35,10 @@ auto Namesystem::GetListing(const Call& call, const pb::GetListingRequest& reque
   const Tree& tree = metadata_->tree();
   pb::GetListingResponse response;
   const Tree::Resolved resolved = tree.Resolve(path);
+  const bool is_folder = tree.IsDirectory(resolved.inode);
+  RETURN_IF_ERROR(PermissionsOf(call).Check(resolved, is_folder ? kRead | kSearch : 0));
   if (!resolved.found()) return response;
 
-  const bool is_folder = tree.IsDirectory(resolved.inode);
   const std::span<const Index> entries =
       is_folder ? tree.ChildrenAfter(resolved.inode, request.start_after())
                 : std::span(&resolved.inode, 1);
@@ -47,7 +49,7 @@ auto Namesystem::GetListing(const Call& call, const pb::GetListingRequest& reque
     DescribeInode(entry, status);
     if (is_folder) status.mutable_name()->assign(tree.NameOf(entry));
     if (request.need_locations() && !tree.IsDirectory(entry)) {
-      RETURN_IF_ERROR(DescribeBlocks(call, entry, 0, INT64_MAX, *status.mutable_locations()));
+      DescribeBlocks(call, entry, 0, INT64_MAX, *status.mutable_locations());
     }
     cost += std::max(1, status.locations().blocks_size());
     if (cost >= settings_.listing_limit) break;
@@ -59,6 +61,7 @@ auto Namesystem::GetListing(const Call& call, const pb::GetListingRequest& reque
 auto Namesystem::GetBlockLocations(const Call& call, const pb::GetBlockLocationsRequest& request)
     -> Result<pb::GetBlockLocationsResponse> {
   ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(path, kRead));
   ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
   if (metadata_->tree().IsDirectory(file)) {
     return Error(ErrorKind::kNotFound, "Path is not a file: {}", path);
@@ -68,22 +71,51 @@ auto Namesystem::GetBlockLocations(const Call& call, const pb::GetBlockLocations
                  path);
   }
   pb::GetBlockLocationsResponse response;
-  RETURN_IF_ERROR(DescribeBlocks(call, file, request.offset(), request.length(),
-                                 *response.mutable_locations()));
+  DescribeBlocks(call, file, request.offset(), request.length(), *response.mutable_locations());
+  for (const pb::LocatedBlock& block : response.locations().blocks()) {
+    // Its replicas may only be unreported so far.
+    if (starting_ && block.locations().empty()) return CheckNotInSafeMode(call);
+  }
+  NoteAccess(call, path, file);
   return response;
 }
 
-auto Namesystem::IsFileClosed(const Call&, const pb::PathRequest& request)
+void Namesystem::NoteAccess(const Call& call, std::string_view path, Index file) {
+  const int64_t precision = ToMillis(settings_.access_time_precision);
+  if (precision == 0 || in_safe_mode() ||
+      metadata_->tree()[file].accessed_millis >= call.wall_millis - precision) {
+    return;
+  }
+  pb::NamespaceEdit edit;
+  edit.mutable_set_attributes()->mutable_path()->assign(path);
+  edit.mutable_set_attributes()->set_accessed_millis(call.wall_millis);
+  const bool must_commit = must_commit_;
+  TUSK_CHECK(ApplyAndLog(edit, call.wall_millis).ok());
+  must_commit_ = must_commit;
+}
+
+auto Namesystem::CheckAccess(const Call& call, const pb::CheckAccessRequest& request)
+    -> Result<pb::NoFields> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(path, request.access() & (kRead | kWrite | kSearch)));
+  RETURN_IF_ERROR(metadata_->Find(path).status());
+  return pb::NoFields();
+}
+
+auto Namesystem::IsFileClosed(const Call& call, const pb::PathRequest& request)
     -> Result<pb::BoolResponse> {
   ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(path, 0));
   ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
   return Answer(metadata_->FindOpenFile(metadata_->tree()[file].id) == nullptr);
 }
 
-auto Namesystem::StartSummary(const pb::PathRequest& request) const -> Result<SummaryWalk> {
+auto Namesystem::StartSummary(const User& user, const pb::PathRequest& request) const
+    -> Result<SummaryWalk> {
   ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  RETURN_IF_ERROR(Permissions(metadata_->tree(), user).Check(path, 0));
   ASSIGN_OR_RETURN(const Index top, metadata_->Find(path));
-  return SummaryWalk(*metadata_, top);
+  return SummaryWalk(*metadata_, user, top);
 }
 
 auto Namesystem::GetServerDefaults(const Call&, const pb::NoFields&)
@@ -141,8 +173,8 @@ void Namesystem::DescribeInode(Index index, pb::HdfsFileStatus& out) const {
   out.set_children(tree.Children(index).size());
 }
 
-absl::Status Namesystem::DescribeBlocks(const Call& call, Index file, int64_t offset,
-                                        int64_t length, pb::LocatedBlocks& out) {
+void Namesystem::DescribeBlocks(const Call& call, Index file, int64_t offset, int64_t length,
+                                pb::LocatedBlocks& out) {
   const Inode& inode = metadata_->tree()[file];
   out.set_under_construction(metadata_->FindOpenFile(inode.id) != nullptr);
   out.set_is_last_block_complete(true);
@@ -155,8 +187,6 @@ absl::Status Namesystem::DescribeBlocks(const Call& call, Index file, int64_t of
         block.complete && start + block.length > offset && start - offset < length;
     if (is_wanted || is_last) {
       const BlockLocations locations = blocks_.Locate(index, call.caller.host, call.now);
-      // Its replicas may only be unreported so far.
-      if (is_wanted && locations.nodes.empty() && starting_) return CheckNotInSafeMode(call);
       if (is_wanted) DescribeBlock(index, start, locations, *out.add_blocks());
       if (is_last) DescribeBlock(index, start, locations, *out.mutable_last_block());
     }
@@ -164,7 +194,6 @@ absl::Status Namesystem::DescribeBlocks(const Call& call, Index file, int64_t of
     out.set_is_last_block_complete(block.complete);
   }
   out.set_file_length(start);
-  return absl::OkStatus();
 }
 
 void Namesystem::DescribeBlock(Index index, int64_t offset, const BlockLocations& locations,

@@ -1,23 +1,15 @@
 #include "namenode/image.h"
 
-#include <limits>
 #include <span>
 #include <string>
 #include <vector>
 
 #include <absl/container/flat_hash_map.h>
 
-#include "common/log.h"
-
 namespace tusk::namenode {
 namespace {
 
 constexpr int kNumbersPerBlock = 3;
-
-absl::Status CheckNotStopped(const std::stop_token& stop) {
-  if (stop.stop_requested()) return Error(ErrorKind::kCancelled, "the NameNode is stopping");
-  return absl::OkStatus();
-}
 
 class ImageWriter {
  public:
@@ -58,6 +50,10 @@ class ImageWriter {
     out.set_accessed_millis(inode.accessed_millis);
     if (tree_.IsDirectory(index)) {
       out.set_children(tree_.Children(index).size());
+      if (const Quota* quota = metadata_.quotas().Find(index)) {
+        out.set_name_quota(quota->limit.names);
+        out.set_space_quota(quota->limit.bytes);
+      }
       return;
     }
     for (const Index link : metadata_.blocks().Chain(inode.contents)) {
@@ -118,14 +114,17 @@ class ImageWriter {
 
 class ImageLoader {
  public:
-  static absl::StatusOr<std::unique_ptr<Metadata>> Load(journal::Log& log, journal::TxId id,
-                                                        const std::stop_token& stop) {
+  static absl::StatusOr<std::unique_ptr<Metadata>> Load(
+      const std::function<absl::Status(const journal::RecordSink&)>& produce) {
     ImageLoader loader;
-    RETURN_IF_ERROR(log.ReadSnapshot(id, [&](std::string_view record) {
-      RETURN_IF_ERROR(CheckNotStopped(stop));
-      return loader.Add(record) ? absl::OkStatus() : Malformed(id);
+    RETURN_IF_ERROR(produce([&](std::string_view record) {
+      return loader.Add(record) ? absl::OkStatus() : Malformed();
     }));
-    if (loader.metadata_->tree_.size() == 0 || !loader.unfinished_.empty()) return Malformed(id);
+    if (loader.metadata_->tree_.size() == 0 || !loader.unfinished_.empty()) return Malformed();
+    // The deepest first, so that each inode is counted once.
+    for (; !loader.quotas_.empty(); loader.quotas_.pop_back()) {
+      loader.metadata_->quotas_.Set(loader.quotas_.back().first, loader.quotas_.back().second);
+    }
     return std::move(loader.metadata_);
   }
 
@@ -135,8 +134,8 @@ class ImageLoader {
     uint32_t children_left;
   };
 
-  static absl::Status Malformed(journal::TxId id) {
-    return Error(ErrorKind::kCorrupt, "image {} does not describe a namespace", id);
+  static absl::Status Malformed() {
+    return Error(ErrorKind::kCorrupt, "the image does not describe a namespace");
   }
 
   bool Add(std::string_view bytes) {
@@ -186,6 +185,8 @@ class ImageLoader {
 
     if (tree.IsDirectory(inode)) {
       tree.ReserveChildren(inode, in.children());
+      if (in.has_name_quota())
+        quotas_.emplace_back(inode, Usage{in.name_quota(), in.space_quota()});
       if (in.children() > 0) unfinished_.push_back({inode, in.children()});
       return true;
     }
@@ -208,58 +209,17 @@ class ImageLoader {
   std::unique_ptr<Metadata> metadata_{new Metadata()};
   std::vector<Index> attributes_;  // By their numbers in the image.
   std::vector<Folder> unfinished_;
+  std::vector<std::pair<Index, Usage>> quotas_;
   pb::ImageRecord record_;
 };
-
-namespace {
-
-absl::StatusOr<LoadedMetadata> LoadNewestImage(journal::Log& log, journal::TxId through,
-                                               const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(std::vector<journal::TxId> images, log.Snapshots());
-  std::erase_if(images, [through](journal::TxId id) { return id > through; });
-  for (const journal::TxId id : images) {
-    absl::StatusOr<std::unique_ptr<Metadata>> metadata = ImageLoader::Load(log, id, stop);
-    if (metadata.ok()) return LoadedMetadata{.metadata = *std::move(metadata), .image_id = id};
-    if (id == images.back() || stop.stop_requested()) return metadata.status();
-    LogWarning("using an older image and its edits, because {}", metadata.status());
-  }
-  return Error(ErrorKind::kCorrupt, "the NameNode's log has no image; restore it from a backup");
-}
-
-}  // namespace
 
 absl::Status WriteImage(const Metadata& metadata, const journal::RecordSink& sink) {
   return ImageWriter(metadata, sink).Write();
 }
 
-absl::StatusOr<LoadedMetadata> LoadMetadata(journal::Log& log, journal::TxId through,
-                                            const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(LoadedMetadata loaded, LoadNewestImage(log, through, stop));
-  journal::TxId id = loaded.image_id;
-  pb::NamespaceEdit edit;
-  RETURN_IF_ERROR(log.ReadFrom(id + 1)->ReadThrough(through, [&](std::string_view record) {
-    RETURN_IF_ERROR(CheckNotStopped(stop));
-    ++id;
-    if (!edit.ParseFromArray(record.data(), record.size())) {
-      return Error(ErrorKind::kCorrupt, "record {} of the log is not an edit", id);
-    }
-    RETURN_IF_ERROR(WithContext(loaded.metadata->Apply(edit), "cannot replay edit {}", id));
-    loaded.metadata->Reclaim(std::numeric_limits<int>::max(), [](Index) {});
-    return absl::OkStatus();
-  }));
-  return loaded;
-}
-
-absl::Status Checkpoint(journal::Log& log, journal::TxId through, const std::stop_token& stop) {
-  ASSIGN_OR_RETURN(const LoadedMetadata loaded, LoadMetadata(log, through, stop));
-  if (loaded.image_id == through) return absl::OkStatus();
-  RETURN_IF_ERROR(log.WriteSnapshot(through, [&](const journal::RecordSink& sink) {
-    return WriteImage(*loaded.metadata, [&](std::string_view record) {
-      RETURN_IF_ERROR(CheckNotStopped(stop));
-      return sink(record);
-    });
-  }));
-  return log.PurgeBefore(loaded.image_id);
+absl::StatusOr<std::unique_ptr<Metadata>> ReadImage(
+    const std::function<absl::Status(const journal::RecordSink&)>& produce) {
+  return ImageLoader::Load(produce);
 }
 
 }  // namespace tusk::namenode

@@ -1,8 +1,8 @@
-// Metadata to and from the NameNode's log, whose snapshots are its images.
+// Metadata as a series of ImageRecords.
 #pragma once
 
+#include <functional>
 #include <memory>
-#include <stop_token>
 
 #include "common/errors.h"
 #include "journal/journal.h"
@@ -12,19 +12,8 @@ namespace tusk::namenode {
 
 // Equal metadata gives equal records, however it came about.
 absl::Status WriteImage(const Metadata& metadata, const journal::RecordSink& sink);
-
-struct LoadedMetadata {
-  std::unique_ptr<Metadata> metadata;
-  journal::TxId image_id = 0;  // The image that it started from.
-};
-
-// The metadata as of the committed edit `through`: the newest image that is not damaged, and the
-// edits after it. kCancelled soon after `stop` is requested.
-absl::StatusOr<LoadedMetadata> LoadMetadata(journal::Log& log, journal::TxId through,
-                                            const std::stop_token& stop = {});
-
-// Writes the image as of `through`, from the log alone. Then purges all that came before the image
-// that it started from, which stays as a fallback.
-absl::Status Checkpoint(journal::Log& log, journal::TxId through, const std::stop_token& stop = {});
+// From the records that `produce` gives its sink.
+absl::StatusOr<std::unique_ptr<Metadata>> ReadImage(
+    const std::function<absl::Status(const journal::RecordSink&)>& produce);
 
 }  // namespace tusk::namenode

@@ -49,6 +49,8 @@ absl::Status Metadata::Change(const Edit& edit) {
       return Remove(edit.remove(), now);
     case Edit::kSetAttributes:
       return SetAttributes(edit.set_attributes());
+    case Edit::kSetQuota:
+      return SetQuota(edit.set_quota());
     case Edit::kSkipBlocks:
       counters_.block_id = std::max(counters_.block_id, edit.skip_blocks().block_id());
       counters_.generation_stamp =
@@ -67,6 +69,7 @@ absl::Status Metadata::MakeDirectory(const Edit::MakeDirectory& edit, int64_t no
     return Error(ErrorKind::kAlreadyExists, "Path is not a directory: {}", edit.path());
   }
   RETURN_IF_ERROR(CheckParent(edit.path(), resolved, edit.make_parents()));
+  RETURN_IF_ERROR(CheckRoomForNames(resolved));
   const auto mode = static_cast<uint16_t>(edit.mode());
   AddInode(MakeParents(resolved, edit.owner(), mode, now), LastName(edit.path()),
            {.owner = edit.owner(), .mode = mode, .is_directory = true}, now);
@@ -78,6 +81,7 @@ absl::Status Metadata::CreateFile(const Edit::CreateFile& edit, int64_t now) {
   Index parent = kNone;
   if (!resolved.found()) {
     RETURN_IF_ERROR(CheckParent(edit.path(), resolved, edit.make_parents()));
+    RETURN_IF_ERROR(CheckRoomForNames(resolved));
     parent = MakeParents(resolved, edit.owner(), tree_.AttributesOf(resolved.inode).mode, now);
   } else if (tree_.IsDirectory(resolved.inode)) {
     return Error(ErrorKind::kAlreadyExists, "{} already exists as a directory", edit.path());
@@ -85,7 +89,7 @@ absl::Status Metadata::CreateFile(const Edit::CreateFile& edit, int64_t now) {
     return Error(ErrorKind::kAlreadyExists, "{} already exists", edit.path());
   } else {
     parent = tree_[resolved.inode].parent;
-    tree_.Detach(resolved.inode);
+    Detach(resolved.inode);
   }
   const Index file = AddInode(parent, LastName(edit.path()),
                               {.owner = edit.owner(),
@@ -101,21 +105,28 @@ absl::Status Metadata::Write(const Edit::Write& edit, int64_t now) {
   const OpenFile* const open = FindOpenFile(edit.file_id());
   if (open == nullptr) return Error(ErrorKind::kNotFound, "file {} is not open", edit.file_id());
   Inode& file = tree_[open->inode];
+  const Attributes& attributes = tree_.AttributesOf(open->inode);
   const Index last = file.contents;
   const bool is_writing_last = last != kNone && !blocks_[last].complete;
+  const Quotas::FileChange recharge(quotas_, open->inode);
 
   switch (edit.step()) {
     case Edit::Write::ADD_BLOCK:
       if (edit.block_id() <= counters_.block_id) {
         return Error(ErrorKind::kCorrupt, "the block id {} is already used", edit.block_id());
       }
+      // The new block counts as full, and the last one no longer does.
+      RETURN_IF_ERROR(quotas_.Check(
+          open->inode,
+          {.bytes = attributes.replication *
+                    (is_writing_last ? edit.last_block_length() : attributes.block_size)}));
       if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
       counters_.block_id = edit.block_id();
       counters_.generation_stamp = edit.generation_stamp();
       file.contents = blocks_.Add({.id = edit.block_id(),
                                    .generation_stamp = edit.generation_stamp(),
                                    .previous = last,
-                                   .replication = tree_.AttributesOf(open->inode).replication});
+                                   .replication = attributes.replication});
       break;
     case Edit::Write::CLOSE:
       if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
@@ -158,8 +169,10 @@ absl::Status Metadata::Rename(const Edit::Rename& edit, int64_t now) {
                    edit.from(), edit.to());
     }
     parent = tree_[target.inode].parent;
-    tree_.Detach(target.inode);
   }
+  RETURN_IF_ERROR(
+      quotas_.Move(source, parent, target.found() ? quotas_.UsageOf(target.inode) : Usage()));
+  if (target.found()) Detach(target.inode);
   tree_[tree_[source].parent].modified_millis = tree_[parent].modified_millis = now;
   tree_.Move(source, parent, LastName(edit.to()));
   return absl::OkStatus();
@@ -172,7 +185,7 @@ absl::Status Metadata::Remove(const Edit::Remove& edit, int64_t now) {
   }
   if (inode == Tree::kRoot) return Error(ErrorKind::kInvalidArgument, "the root cannot be removed");
   tree_[tree_[inode].parent].modified_millis = now;
-  tree_.Detach(inode);
+  Detach(inode);
   return absl::OkStatus();
 }
 
@@ -184,6 +197,10 @@ absl::Status Metadata::SetAttributes(const Edit::SetAttributes& edit) {
     if (attributes.is_directory) {
       return Error(ErrorKind::kIsDirectory, "{} is a directory", edit.path());
     }
+    const int64_t bytes = quotas_.BytesOf(index);
+    const Usage growth{.bytes = bytes / attributes.replication * edit.replication() - bytes};
+    RETURN_IF_ERROR(quotas_.Check(index, growth));
+    quotas_.Charge(index, growth);
     attributes.replication = edit.replication();
     for (const Index block : blocks_.Chain(inode.contents)) {
       blocks_.SetReplication(block, attributes.replication);
@@ -196,6 +213,28 @@ absl::Status Metadata::SetAttributes(const Edit::SetAttributes& edit) {
   if (edit.has_modified_millis()) inode.modified_millis = edit.modified_millis();
   if (edit.has_accessed_millis()) inode.accessed_millis = edit.accessed_millis();
   return absl::OkStatus();
+}
+
+absl::Status Metadata::SetQuota(const Edit::SetQuota& edit) {
+  ASSIGN_OR_RETURN(const Index folder, Find(edit.path()));
+  if (!tree_.IsDirectory(folder)) {
+    return Error(ErrorKind::kNotFound, "Cannot set quota on a file: {}", edit.path());
+  }
+  const Quota* const old = quotas_.Find(folder);
+  Usage limit = old != nullptr ? old->limit : Quota().limit;
+  if (edit.has_names()) limit.names = edit.names();
+  if (edit.has_bytes()) limit.bytes = edit.bytes();
+  quotas_.Set(folder, limit);
+  return absl::OkStatus();
+}
+
+absl::Status Metadata::CheckRoomForNames(const Tree::Resolved& resolved) const {
+  return quotas_.Check(resolved.inode, {.names = 1 + std::ranges::count(resolved.rest, '/')});
+}
+
+void Metadata::Detach(Index inode) {
+  quotas_.Remove(inode);
+  tree_.Detach(inode);
 }
 
 absl::Status Metadata::CheckParent(std::string_view path, const Tree::Resolved& resolved,
@@ -223,6 +262,7 @@ Index Metadata::MakeParents(Tree::Resolved resolved, const std::string& owner, u
 Index Metadata::AddInode(Index parent, std::string_view name, Attributes attributes, int64_t now) {
   attributes.group = tree_.AttributesOf(parent).group;
   tree_[parent].modified_millis = now;
+  quotas_.Charge(parent, {.names = 1});
   return tree_.Add(parent, name,
                    {.id = ++counters_.inode_id,
                     .modified_millis = now,

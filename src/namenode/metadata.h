@@ -10,6 +10,7 @@
 
 #include "common/errors.h"
 #include "namenode/blocks/block_map.h"
+#include "namenode/namespace/quotas.h"
 #include "namenode/namespace/retry_cache.h"
 #include "namenode/namespace/tree.h"
 #include "proto/namenode_storage.pb.h"
@@ -34,6 +35,8 @@ class Metadata {
  public:
   // An empty file system.
   Metadata(const std::string& owner, const std::string& group, int64_t now_millis);
+  Metadata(const Metadata&) = delete;
+  Metadata& operator=(const Metadata&) = delete;
 
   // Makes the change, or changes nothing and says why in words for the user. Its paths have passed
   // CheckPath.
@@ -54,6 +57,7 @@ class Metadata {
   const BlockMap& blocks() const { return blocks_; }
   // For recording the holders of replicas, and nothing else.
   BlockMap& mutable_blocks() { return blocks_; }
+  const Quotas& quotas() const { return quotas_; }
   const Counters& counters() const { return counters_; }
   const RetryCache& retry_cache() const { return retry_cache_; }
   // By file id. Removed files stay here until they are reclaimed.
@@ -72,17 +76,22 @@ class Metadata {
   absl::Status Rename(const Edit::Rename& edit, int64_t now);
   absl::Status Remove(const Edit::Remove& edit, int64_t now);
   absl::Status SetAttributes(const Edit::SetAttributes& edit);
+  absl::Status SetQuota(const Edit::SetQuota& edit);
 
   // Whether something can be put at `path`, which leads only as far as `resolved`.
   absl::Status CheckParent(std::string_view path, const Tree::Resolved& resolved,
                            bool make_parents) const;
+  // Whether the quotas have room for all the names that `resolved` lacks.
+  absl::Status CheckRoomForNames(const Tree::Resolved& resolved) const;
   // Makes the missing folders above the last name, and returns its parent.
   Index MakeParents(Tree::Resolved resolved, const std::string& owner, uint16_t mode, int64_t now);
   // The new inode is in its parent's group.
   Index AddInode(Index parent, std::string_view name, Attributes attributes, int64_t now);
+  void Detach(Index inode);
 
   Tree tree_;
   BlockMap blocks_;
+  Quotas quotas_{tree_, blocks_};
   Counters counters_;
   RetryCache retry_cache_;
   absl::btree_map<int64_t, OpenFile> open_files_;

@@ -8,8 +8,9 @@
 #include "common/rpc/grpc_server.h"
 #include "common/rpc/ipc_server.h"
 #include "common/system.h"
+#include "namenode/audit_log.h"
 #include "namenode/checkpointer.h"
-#include "namenode/image.h"
+#include "namenode/loading.h"
 #include "namenode/shell.h"
 #include "namenode/storage.h"
 
@@ -55,6 +56,7 @@ class RunningNameNode : public NameNode {
     ASSIGN_OR_RETURN(Listener listener, Listener::Bind(rpc_address));
     const Address service_address = configuration.Get(keys::kNameNodeServiceAddress);
     RETURN_IF_ERROR(Listener::Bind(service_address).status());
+    ASSIGN_OR_RETURN(LogFile audit_log, OpenAuditLog(configuration));
 
     const MonoTime start = clock.Now();
     const Metadata empty(CurrentUser(), configuration.Get(keys::kSuperuserGroup),
@@ -74,7 +76,9 @@ class RunningNameNode : public NameNode {
                    std::move(writer), clock,
                    Shell::Options{.heartbeat_interval = configuration.Get(keys::kHeartbeatInterval),
                                   .patience = options.patience,
-                                  .on_log_failure = std::move(options.on_log_failure)});
+                                  .on_log_failure = std::move(options.on_log_failure),
+                                  .users = std::make_shared<Users>(configuration, clock),
+                                  .audit_log = std::move(audit_log)});
     checkpointer_.emplace(
         log, loaded.image_id,
         Checkpointer::Schedule{.edits = configuration.Get(keys::kCheckpointEdits),

@@ -39,6 +39,7 @@ pb::BoolResponse Namesystem::Answer(bool result) {
 absl::Status Namesystem::Commit(const Call& call, pb::NamespaceEdit& edit) {
   if (IsRetry(call)) return absl::OkStatus();
   RETURN_IF_ERROR(CheckNotInSafeMode(call));
+  RETURN_IF_ERROR(PermissionsOf(call).CheckEdit(edit));
   if (const std::optional<rpc::CallId>& id = call.caller.call_id) {
     edit.set_call_client(id->client.data(), id->client.size());
     edit.set_call_number(id->number);
@@ -50,6 +51,7 @@ absl::Status Namesystem::ApplyAndLog(pb::NamespaceEdit& edit, int64_t wall_milli
   edit.set_time_millis(wall_millis);
   RETURN_IF_ERROR(metadata_->Apply(edit));
   edits_.push_back(edit.SerializeAsString());
+  must_commit_ = true;
   metadata_->Reclaim(kSlice, [this](Index block) { blocks_.Drop(block); });
   return absl::OkStatus();
 }
@@ -223,6 +225,7 @@ auto Namesystem::SetSafeMode(const Call& call, const pb::SetSafeModeRequest& req
     -> Result<pb::BoolResponse> {
   using Request = pb::SetSafeModeRequest;
   if (request.action() == Request::GET) return Answer(in_safe_mode());
+  RETURN_IF_ERROR(call.user.CheckSuperuser());
   if (request.action() == Request::ENTER) {
     held_in_safe_mode_ = true;
   } else {

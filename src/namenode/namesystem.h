@@ -14,6 +14,7 @@
 #include "common/rpc/service.h"
 #include "namenode/blocks/block_manager.h"
 #include "namenode/metadata.h"
+#include "namenode/namespace/permissions.h"
 #include "namenode/namespace/summary.h"
 #include "namenode/settings.h"
 #include "proto/client_namenode.pb.h"
@@ -24,6 +25,7 @@ namespace tusk::namenode {
 // The circumstances of one event.
 struct Call {
   const rpc::Caller& caller;
+  const User& user;
   MonoTime now;
   int64_t wall_millis = 0;
   // The call may fail as kRetriable, without effect, to be made again after a block report.
@@ -54,8 +56,9 @@ class Namesystem {
   Result<pb::BoolResponse> IsFileClosed(const Call&, const pb::PathRequest&);
   Result<pb::GetServerDefaultsResponse> GetServerDefaults(const Call&, const pb::NoFields&);
   Result<pb::GetFsStatsResponse> GetFsStats(const Call&, const pb::NoFields&);
+  Result<pb::NoFields> CheckAccess(const Call&, const pb::CheckAccessRequest&);
   // Advancing the walk counts as a call.
-  Result<SummaryWalk> StartSummary(const pb::PathRequest&) const;
+  Result<SummaryWalk> StartSummary(const User& user, const pb::PathRequest&) const;
 
   // Changing names and attributes: client_changes.cc.
   Result<pb::BoolResponse> Mkdirs(const Call&, const pb::MkdirsRequest&);
@@ -66,6 +69,7 @@ class Namesystem {
   Result<pb::NoFields> SetOwner(const Call&, const pb::SetOwnerRequest&);
   Result<pb::BoolResponse> SetReplication(const Call&, const pb::SetReplicationRequest&);
   Result<pb::NoFields> SetTimes(const Call&, const pb::SetTimesRequest&);
+  Result<pb::NoFields> SetQuota(const Call&, const pb::SetQuotaRequest&);
 
   // Writing files: client_writes.cc.
   Result<pb::FileStatusResponse> Create(const Call&, const pb::CreateRequest&);
@@ -96,6 +100,9 @@ class Namesystem {
 
   // The serialized edits since the last call.
   std::vector<std::string> TakeEdits() { return std::exchange(edits_, {}); }
+  // Whether any edit since the last call must be committed before results go out. An access time
+  // need not, so that reading never waits for the disk.
+  bool TakeMustCommit() { return std::exchange(must_commit_, false); }
   const Metadata& metadata() const { return *metadata_; }
 
  private:
@@ -112,7 +119,9 @@ class Namesystem {
   static absl::Status CheckReplication(uint32_t replication);
   static absl::Status CheckName(std::string_view what, std::string_view name);
 
-  // Applies and logs `edit`. If the call has made its edit before, it succeeds without.
+  Permissions PermissionsOf(const Call& call) const { return {metadata_->tree(), call.user}; }
+  // Applies and logs `edit`, if the user may make it. If the call has made its edit before, it
+  // succeeds without.
   absl::Status Commit(const Call& call, pb::NamespaceEdit& edit);
   absl::Status ApplyAndLog(pb::NamespaceEdit& edit, int64_t wall_millis);
   bool IsRetry(const Call& call) const;
@@ -128,9 +137,10 @@ class Namesystem {
   // Null if the session has ended.
   DataNode* FindNode(const pb::DataNodeSession& session) const;
 
+  void NoteAccess(const Call& call, std::string_view path, Index file);
   void DescribeInode(Index inode, pb::HdfsFileStatus& out) const;
-  absl::Status DescribeBlocks(const Call& call, Index file, int64_t offset, int64_t length,
-                              pb::LocatedBlocks& out);
+  void DescribeBlocks(const Call& call, Index file, int64_t offset, int64_t length,
+                      pb::LocatedBlocks& out);
   void DescribeBlock(Index block, int64_t offset, const BlockLocations& locations,
                      pb::LocatedBlock& out) const;
 
@@ -156,6 +166,7 @@ class Namesystem {
   bool starting_ = true;  // Awaiting the first reports of the blocks.
   bool held_in_safe_mode_ = false;
   std::vector<std::string> edits_;
+  bool must_commit_ = false;
 };
 
 }  // namespace tusk::namenode

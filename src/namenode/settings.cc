@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "common/keys/namenode.h"
+#include "common/keys/users.h"
 
 namespace tusk::namenode {
 
@@ -19,6 +20,7 @@ absl::StatusOr<NamesystemSettings> NamesystemSettings::From(const Configuration&
       .min_block_size = configuration.Get(keys::kMinBlockSize),
       .bytes_per_checksum = configuration.Get(keys::kBytesPerChecksum),
       .trash_interval = configuration.Get(keys::kTrashInterval),
+      .access_time_precision = configuration.Get(keys::kAccessTimePrecision),
       .listing_limit = static_cast<size_t>(configuration.Get(keys::kListingLimit)),
       .stale_after = std::max(configuration.Get(keys::kStaleDataNodeInterval), 3 * heartbeat),
       .dead_after = 2 * configuration.Get(keys::kHeartbeatRecheckInterval) + 10 * heartbeat,

@@ -17,6 +17,7 @@ struct NamesystemSettings {
   int64_t min_block_size;
   int64_t bytes_per_checksum;
   Duration trash_interval;
+  Duration access_time_precision;
   size_t listing_limit;
   Duration stale_after;
   Duration dead_after;

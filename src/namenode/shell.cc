@@ -4,6 +4,7 @@
 
 #include "common/protocols/client_namenode.h"
 #include "common/protocols/datanode_namenode.h"
+#include "namenode/audit_log.h"
 
 namespace tusk::namenode {
 namespace {
@@ -34,12 +35,30 @@ void Shell::Run(absl::FunctionRef<void()> step) {
   std::unique_lock lock(mutex_);
   step();
   for (const std::string& uuid : namesystem_->TakeNodesWithCommands()) ReleaseHeartbeat(uuid);
-  for (const std::string& edit : namesystem_->TakeEdits()) last_edit_ = log_->Append(edit);
+  const bool must_commit = namesystem_->TakeMustCommit();
+  for (const std::string& edit : namesystem_->TakeEdits()) {
+    const journal::TxId id = log_->Append(edit);
+    if (must_commit) last_edit_ = id;
+  }
   ScheduleWork();
   const journal::TxId seen = last_edit_;
   std::vector<journal::Writer::Done> answers = std::exchange(answers_, {});
   lock.unlock();
   for (journal::Writer::Done& answer : answers) log_->WhenCommitted(seen, std::move(answer));
+}
+
+Shell::Origin Shell::OriginOf(const rpc::MethodName& method, const rpc::Caller& caller) const {
+  return {.method = method.name, .caller = caller, .user = options_.users->Find(caller.user)};
+}
+
+template <typename Request>
+void Shell::Audit(const Origin& origin, const Request& request, const absl::Status& outcome) {
+  if (!options_.audit_log) return;
+  std::string line = AuditLine(origin.caller, origin.method, request, outcome);
+  if (line.empty()) return;
+  answers_.push_back([this, line = std::move(line)](const absl::Status& commit) {
+    if (commit.ok()) options_.audit_log(line);
+  });
 }
 
 template <typename Response>
@@ -54,20 +73,21 @@ void Shell::Answer(rpc::Reply<Response> reply, absl::StatusOr<Response> result) 
 }
 
 template <typename Request, typename Response>
-void Shell::Serve(Operation<Request, Response> operation, const rpc::Caller& caller,
-                  Request request, rpc::Reply<Response> reply, Duration patience) {
-  const auto attempt = [this, operation](const rpc::Caller& who, const Request& what,
+void Shell::Serve(Operation<Request, Response> operation, const Origin& origin, Request request,
+                  rpc::Reply<Response> reply, Duration patience) {
+  const auto attempt = [this, operation](const Origin& who, const Request& what,
                                          const rpc::Reply<Response>& answer, bool may_wait) {
-    const Call call{who, clock_.Now(), clock_.WallMillis(), may_wait};
+    const Call call{who.caller, *who.user, clock_.Now(), clock_.WallMillis(), may_wait};
     absl::StatusOr<Response> result = (*namesystem_.*operation)(call, what);
     if (may_wait && Is(result.status(), ErrorKind::kRetriable)) return false;
+    Audit(who, what, result.status());
     Answer(answer, std::move(result));
     return true;
   };
-  if (attempt(caller, request, reply, /*may_wait=*/true)) return;
+  if (attempt(origin, request, reply, /*may_wait=*/true)) return;
 
   const int64_t ticket = ++last_ticket_;
-  waiting_calls_[ticket] = std::bind_front(attempt, caller, std::move(request), std::move(reply));
+  waiting_calls_[ticket] = std::bind_front(attempt, origin, std::move(request), std::move(reply));
   executor_.PostAfter(patience, [this, ticket] {
     Run([&] {
       if (const auto call = waiting_calls_.extract(ticket)) call.mapped()(/*may_wait=*/false);
@@ -107,13 +127,10 @@ void Shell::ReleaseHeartbeat(const std::string& uuid) {
   }
 }
 
-void Shell::Summarize(const std::shared_ptr<SummaryWalk>& walk,
-                      const rpc::Reply<pb::GetContentSummaryResponse>& reply) {
-  if (walk->Advance(kSummarySlice)) {
-    return Answer<pb::GetContentSummaryResponse>(reply, walk->result());
-  }
+void Shell::Summarize(const std::shared_ptr<SummaryWalk>& walk, const std::function<void()>& done) {
+  if (walk->Advance(kSummarySlice)) return done();
   executor_.PostAfter(kPauseBetweenSlices,
-                      [this, walk, reply] { Run([&] { Summarize(walk, reply); }); });
+                      [this, walk, done] { Run([&] { Summarize(walk, done); }); });
 }
 
 void Shell::ScheduleWork() {
@@ -132,11 +149,33 @@ template <typename Request, typename Response>
 void Shell::Handle(rpc::Service& service, const rpc::Method<Request, Response>& method,
                    Operation<Request, Response> operation, bool may_end_waits) {
   service.Handle(
-      method, [this, operation, may_end_waits](const rpc::Caller& caller, Request request,
-                                               rpc::Reply<Response> reply) {
+      method, [this, method, operation, may_end_waits](const rpc::Caller& caller, Request request,
+                                                       rpc::Reply<Response> reply) {
+        const Origin origin = OriginOf(method, caller);
         Run([&] {
-          Serve(operation, caller, std::move(request), std::move(reply), options_.patience);
+          Serve(operation, origin, std::move(request), std::move(reply), options_.patience);
           if (may_end_waits) RetryWaitingCalls();
+        });
+      });
+}
+
+template <typename Response>
+void Shell::HandleSummary(rpc::Service& service,
+                          const rpc::Method<pb::PathRequest, Response>& method,
+                          absl::StatusOr<Response> (SummaryWalk::*result)() const) {
+  service.Handle(
+      method, [this, method, result](const rpc::Caller& caller, const pb::PathRequest& request,
+                                     rpc::Reply<Response> reply) {
+        const Origin origin = OriginOf(method, caller);
+        const auto answer = [this, origin, request, reply](absl::StatusOr<Response> response) {
+          Audit(origin, request, response.status());
+          Answer(reply, std::move(response));
+        };
+        Run([&] {
+          absl::StatusOr<SummaryWalk> started = namesystem_->StartSummary(*origin.user, request);
+          if (!started.ok()) return answer(started.status());
+          auto walk = std::make_shared<SummaryWalk>(*std::move(started));
+          Summarize(walk, [walk, result, answer] { answer((*walk.*result)()); });
         });
       });
 }
@@ -166,15 +205,10 @@ rpc::Service Shell::ClientService() {
   Handle(service, protocol::kSetTimes, &Namesystem::SetTimes);
   Handle(service, protocol::kReportBadBlocks, &Namesystem::ReportBadBlocks);
   Handle(service, protocol::kSetSafeMode, &Namesystem::SetSafeMode, /*may_end_waits=*/true);
-  service.Handle(protocol::kGetContentSummary,
-                 [this](const rpc::Caller&, auto request, auto reply) {
-                   Run([&] {
-                     absl::StatusOr<SummaryWalk> walk = namesystem_->StartSummary(request);
-                     if (!walk.ok())
-                       return Answer<pb::GetContentSummaryResponse>(reply, walk.status());
-                     Summarize(std::make_shared<SummaryWalk>(*std::move(walk)), reply);
-                   });
-                 });
+  Handle(service, protocol::kSetQuota, &Namesystem::SetQuota);
+  Handle(service, protocol::kCheckAccess, &Namesystem::CheckAccess);
+  HandleSummary(service, protocol::kGetContentSummary, &SummaryWalk::result);
+  HandleSummary(service, protocol::kGetQuotaUsage, &SummaryWalk::usage);
   return service;
 }
 
@@ -190,8 +224,9 @@ rpc::Service Shell::DataNodeService() {
   service.Handle(protocol::kAwaitReady, [this](const rpc::Caller& caller, auto request,
                                                auto reply) {
     const Duration wait = std::clamp<int64_t>(request.wait_millis(), 0, kLongestAwaitMillis) * 1ms;
+    const Origin origin = OriginOf(protocol::kAwaitReady, caller);
     Run([&] {
-      Serve(&Namesystem::AwaitReady, caller, std::move(request), std::move(reply), wait);
+      Serve(&Namesystem::AwaitReady, origin, std::move(request), std::move(reply), wait);
     });
   });
   return service;

@@ -12,7 +12,9 @@
 
 #include "common/clock.h"
 #include "common/executor.h"
+#include "common/log_file.h"
 #include "common/rpc/service.h"
+#include "common/users.h"
 #include "journal/journal.h"
 #include "namenode/namesystem.h"
 
@@ -27,6 +29,8 @@ class Shell {
     Duration patience;  // How long a client's call may wait for block reports.
     // Called when the log fails, perhaps many times. From then on every call fails.
     std::function<void(const absl::Status&)> on_log_failure;
+    std::shared_ptr<Users> users;
+    LogFile audit_log;  // May be empty.
   };
 
   Shell(std::unique_ptr<Namesystem> namesystem, std::unique_ptr<journal::Writer> log,
@@ -40,6 +44,11 @@ class Shell {
   template <typename Request, typename Response>
   using Operation = absl::StatusOr<Response> (Namesystem::*)(const Call&, const Request&);
 
+  struct Origin {
+    std::string_view method;
+    rpc::Caller caller;
+    std::shared_ptr<const User> user;
+  };
   // Tries a call again. False if it must wait on, which it may only if `may_wait`.
   using WaitingCall = std::function<bool(bool may_wait)>;
   struct WaitingHeartbeat {
@@ -51,24 +60,30 @@ class Shell {
   // Runs `step` under the lock, then logs its edits and sends its answers once they are committed.
   void Run(absl::FunctionRef<void()> step);
 
+  Origin OriginOf(const rpc::MethodName& method, const rpc::Caller& caller) const;
+
   // These need the lock.
+  template <typename Request>
+  void Audit(const Origin& origin, const Request& request, const absl::Status& outcome);
   template <typename Response>
   void Answer(rpc::Reply<Response> reply, absl::StatusOr<Response> result);
   template <typename Request, typename Response>
-  void Serve(Operation<Request, Response> operation, const rpc::Caller& caller, Request request,
+  void Serve(Operation<Request, Response> operation, const Origin& origin, Request request,
              rpc::Reply<Response> reply, Duration patience);
   void RetryWaitingCalls();
   void Heartbeat(const pb::DataNodeHeartbeatRequest& request,
                  rpc::Reply<pb::DataNodeHeartbeatResponse> reply);
   // Answers the node's waiting heartbeat, if it has one.
   void ReleaseHeartbeat(const std::string& uuid);
-  void Summarize(const std::shared_ptr<SummaryWalk>& walk,
-                 const rpc::Reply<pb::GetContentSummaryResponse>& reply);
+  void Summarize(const std::shared_ptr<SummaryWalk>& walk, const std::function<void()>& done);
   void ScheduleWork();
 
   template <typename Request, typename Response>
   void Handle(rpc::Service& service, const rpc::Method<Request, Response>& method,
               Operation<Request, Response> operation, bool may_end_waits = false);
+  template <typename Response>
+  void HandleSummary(rpc::Service& service, const rpc::Method<pb::PathRequest, Response>& method,
+                     absl::StatusOr<Response> (SummaryWalk::*result)() const);
 
   const Clock& clock_;
   const Options options_;

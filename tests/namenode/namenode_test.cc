@@ -8,7 +8,7 @@
 #include "common/protocols/datanode_namenode.h"
 #include "common/rpc/grpc_client.h"
 #include "common/rpc/ipc_client.h"
-#include "namenode/image.h"
+#include "namenode/loading.h"
 #include "namenode/storage.h"
 #include "tests/namenode/namesystem_fixture.h"
 #include "tests/support/power_loss_disk.h"

@@ -3,7 +3,7 @@
 #include <random>
 
 #include "journal/local_journal.h"
-#include "namenode/image.h"
+#include "namenode/loading.h"
 #include "tests/namenode/namesystem_fixture.h"
 #include "tests/support/power_loss_disk.h"
 
@@ -174,15 +174,15 @@ TEST_F(NamespaceTest, SummaryGoesOnAcrossChanges) {
   WriteFile("/top/a/gone");
   WriteFile("/top/b/f", {kBlockSize, 7});
   WriteFile("/top/c", {3});
-  SummaryWalk walk = Must(namesystem_->StartSummary(Parse<pb::PathRequest>("path: '/top'")));
+  SummaryWalk walk = Must(namesystem_->StartSummary(user_, Parse<pb::PathRequest>("path: '/top'")));
   ASSERT_FALSE(walk.Advance(1));
   ASSERT_TRUE(Must(Delete("/top/a")));
   WriteFile("/elsewhere/in-the-freed-slots");
   while (!walk.Advance(1)) {
   }
-  EXPECT_EQ(walk.result().summary().files(), 2);
-  EXPECT_EQ(walk.result().summary().length(), kBlockSize + 10);
-  EXPECT_EQ(walk.result().summary().space_consumed(), 3 * (kBlockSize + 10));
+  EXPECT_EQ(walk.result()->summary().files(), 2);
+  EXPECT_EQ(walk.result()->summary().length(), kBlockSize + 10);
+  EXPECT_EQ(walk.result()->summary().space_consumed(), 3 * (kBlockSize + 10));
 }
 
 void NamespaceTest::DoSomething(std::mt19937& random) {
@@ -196,10 +196,16 @@ void NamespaceTest::DoSomething(std::mt19937& random) {
   const auto kind = random() % 12;
   if (kind == 0) Mkdirs(path()).IgnoreError();
   if (kind == 1) Delete(path()).IgnoreError();
-  if (kind == 2) Rename(path(), path());
+  if (kind == 2)
+    Do(&Namesystem::Rename, fmt::format("from: '{}' to: '{}'", path(), path())).IgnoreError();
   if (kind == 3) Rename2(path(), path(), true).IgnoreError();
   if (kind == 4) {
     Do(&Namesystem::SetReplication, fmt::format("path: '{}' replication: 2", path())).IgnoreError();
+  }
+  if (kind == 4 && random() % 2 == 0) {
+    Do(&Namesystem::SetQuota, fmt::format("path: '{}' name_quota: {} space_quota: {}", path(),
+                                          2 + random() % 20, random() % 50 * kBlockSize))
+        .IgnoreError();
   }
   if (kind == 5 || kind == 6) {
     if (const auto file = Create(path(), "flags: 3"); file.ok()) {
@@ -246,6 +252,11 @@ TEST_F(NamespaceTest, ReplayAndImagesEqualTheLiveNamespace) {
     ASSERT_EQ(loaded.metadata->tree().size(), live.tree().size());
     ASSERT_EQ(loaded.metadata->blocks().census().complete, live.blocks().census().complete);
     ASSERT_EQ(loaded.metadata->open_files().size(), live.open_files().size());
+    // What is counted as it changes equals what is counted afresh from an image.
+    const auto fresh =
+        Must(ReadImage([&](const journal::RecordSink& sink) { return WriteImage(live, sink); }));
+    ASSERT_TRUE(fresh->quotas().UsageOf(Tree::kRoot) == live.quotas().UsageOf(Tree::kRoot))
+        << round;
   }
   EXPECT_GT(log_.size(), 1000);
 }

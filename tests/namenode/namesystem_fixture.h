@@ -41,7 +41,8 @@ class NamesystemTest : public testing::Test {
                                                                                 const Request&),
                               const std::type_identity_t<Request>& request) {
     if (!std::exchange(resend_, false)) ++caller_.call_id->number;
-    auto result = (*namesystem_.*operation)({caller_, clock_.Now(), clock_.WallMillis()}, request);
+    auto result =
+        (*namesystem_.*operation)({caller_, user_, clock_.Now(), clock_.WallMillis()}, request);
     CollectEdits();
     return result;
   }
@@ -89,6 +90,7 @@ class NamesystemTest : public testing::Test {
 
   test::SimulatedClock clock_;
   rpc::Caller caller_{.user = "alice", .host = "10.0.0.1", .call_id = rpc::CallId{}};
+  User user_{.name = "alice", .is_superuser = true};
   std::vector<std::string> log_;
   std::unique_ptr<Namesystem> namesystem_;
   std::map<int, pb::DataNodeSession> sessions_;

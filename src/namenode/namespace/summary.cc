@@ -1,24 +1,28 @@
 #include "namenode/namespace/summary.h"
 
+#include "namenode/namespace/permissions.h"
+
 namespace tusk::namenode {
 
-SummaryWalk::SummaryWalk(const Metadata& metadata, Index top) : metadata_(metadata) {
+SummaryWalk::SummaryWalk(const Metadata& metadata, User user, Index top)
+    : metadata_(metadata), user_(std::move(user)) {
   auto& summary = *result_.mutable_summary();
   summary.set_length(0);
   summary.set_files(0);
   summary.set_directories(0);
   summary.set_space_consumed(0);
-  summary.set_name_quota(-1);
-  summary.set_space_quota(-1);
+  const Quota* const quota = metadata.quotas().Find(top);
+  summary.set_name_quota(quota != nullptr ? quota->limit.names : kNoQuota);
+  summary.set_space_quota(quota != nullptr ? quota->limit.bytes : kNoQuota);
   Visit(top);
 }
 
 bool SummaryWalk::Advance(int budget) {
   const Tree& tree = metadata_.tree();
-  while (!unfinished_.empty() && budget > 0) {
+  while (!unfinished_.empty() && budget > 0 && status_.ok()) {
     Folder& folder = unfinished_.back();
     std::span<const Index> rest;
-    if (tree[folder.index].id == folder.id) {
+    if (tree[folder.index].id == folder.id && tree.IsWithin(folder.index, Tree::kRoot)) {
       rest = tree.ChildrenAfter(folder.index, folder.last_visited);
     }
     if (rest.empty()) unfinished_.pop_back();
@@ -28,13 +32,30 @@ bool SummaryWalk::Advance(int budget) {
       if (--budget == 0 || tree.IsDirectory(child)) break;
     }
   }
-  return unfinished_.empty();
+  return unfinished_.empty() || !status_.ok();
+}
+
+absl::StatusOr<pb::GetContentSummaryResponse> SummaryWalk::result() const {
+  RETURN_IF_ERROR(status_);
+  return result_;
+}
+
+absl::StatusOr<pb::GetQuotaUsageResponse> SummaryWalk::usage() const {
+  RETURN_IF_ERROR(status_);
+  const auto& summary = result_.summary();
+  pb::GetQuotaUsageResponse response;
+  response.mutable_usage()->set_names(summary.files() + summary.directories());
+  response.mutable_usage()->set_name_quota(summary.name_quota());
+  response.mutable_usage()->set_space_consumed(summary.space_consumed());
+  response.mutable_usage()->set_space_quota(summary.space_quota());
+  return response;
 }
 
 void SummaryWalk::Visit(Index inode) {
   const Tree& tree = metadata_.tree();
   auto& summary = *result_.mutable_summary();
   if (tree.IsDirectory(inode)) {
+    status_.Update(Permissions(tree, user_).CheckMode(inode, kRead | kSearch));
     summary.set_directories(summary.directories() + 1);
     unfinished_.push_back({.index = inode, .id = tree[inode].id});
     return;
@@ -42,8 +63,7 @@ void SummaryWalk::Visit(Index inode) {
   const int64_t length = metadata_.LengthOf(inode);
   summary.set_files(summary.files() + 1);
   summary.set_length(summary.length() + length);
-  summary.set_space_consumed(summary.space_consumed() +
-                             length * tree.AttributesOf(inode).replication);
+  summary.set_space_consumed(summary.space_consumed() + metadata_.quotas().BytesOf(inode));
 }
 
 }  // namespace tusk::namenode

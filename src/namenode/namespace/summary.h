@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "common/users.h"
 #include "namenode/metadata.h"
 #include "proto/client_namenode.pb.h"
 
@@ -13,11 +14,13 @@ namespace tusk::namenode {
 // change meanwhile is counted exactly once.
 class SummaryWalk {
  public:
-  SummaryWalk(const Metadata& metadata, Index top);
+  SummaryWalk(const Metadata& metadata, User user, Index top);
 
   // Visits at most `budget` inodes. True once the result is whole.
   bool Advance(int budget);
-  const pb::GetContentSummaryResponse& result() const { return result_; }
+  // kAccessDenied if the user may not list one of the folders.
+  absl::StatusOr<pb::GetContentSummaryResponse> result() const;
+  absl::StatusOr<pb::GetQuotaUsageResponse> usage() const;
 
  private:
   struct Folder {
@@ -29,6 +32,8 @@ class SummaryWalk {
   void Visit(Index inode);
 
   const Metadata& metadata_;
+  const User user_;
+  absl::Status status_;
   std::vector<Folder> unfinished_;
   pb::GetContentSummaryResponse result_;
 };

@@ -84,6 +84,12 @@ std::span<const Index> Tree::ChildrenAfter(Index inode, std::string_view name) c
   return children.subspan(at < children.size() && NameOf(children[at]) == name ? at + 1 : at);
 }
 
+std::string Tree::PathOf(Index inode) const {
+  std::vector<std::string_view> names;
+  for (; inode != kRoot; inode = inodes_[inode].parent) names.push_back(NameOf(inode));
+  return fmt::format("/{}", fmt::join(names.rbegin(), names.rend(), "/"));
+}
+
 Index Tree::Intern(const Attributes& attributes) {
   const auto [entry, is_new] = attribute_indexes_.try_emplace(attributes, attributes_.size());
   if (is_new) attributes_.push_back(attributes);

@@ -80,6 +80,8 @@ class Tree {
   const Attributes& AttributesOf(Index inode) const {
     return attributes_[inodes_[inode].attributes];
   }
+  // Of an inode that is not detached.
+  std::string PathOf(Index inode) const;
   bool IsDirectory(Index inode) const { return AttributesOf(inode).is_directory; }
   size_t size() const { return inodes_.size(); }
 

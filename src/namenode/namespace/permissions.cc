@@ -1,0 +1,128 @@
+#include "namenode/namespace/permissions.h"
+
+#include <vector>
+
+#include "common/mode_text.h"
+
+namespace tusk::namenode {
+namespace {
+
+using Edit = pb::NamespaceEdit;
+
+constexpr uint16_t kSticky = 01000;
+constexpr std::string_view kAccessNames[] = {"NONE", "EXECUTE",      "WRITE",      "WRITE_EXECUTE",
+                                             "READ", "READ_EXECUTE", "READ_WRITE", "ALL"};
+
+}  // namespace
+
+absl::Status Permissions::Check(std::string_view path, uint16_t access) const {
+  return user_.is_superuser ? absl::OkStatus() : Check(tree_.Resolve(path), access);
+}
+
+absl::Status Permissions::Check(const Tree::Resolved& resolved, uint16_t access) const {
+  if (user_.is_superuser) return absl::OkStatus();
+  // The highest refusal is the one given, so that it tells nothing of what lies below.
+  absl::Status result = resolved.found() ? CheckMode(resolved.inode, access) : absl::OkStatus();
+  const bool stops_at_folder = !resolved.found() && tree_.IsDirectory(resolved.inode);
+  for (Index folder = stops_at_folder ? resolved.inode : tree_[resolved.inode].parent;
+       folder != kNone; folder = tree_[folder].parent) {
+    if (absl::Status searched = CheckMode(folder, kSearch); !searched.ok()) result = searched;
+  }
+  return result;
+}
+
+absl::Status Permissions::CheckMode(Index inode, uint16_t access) const {
+  if (user_.is_superuser) return absl::OkStatus();
+  const Attributes& attributes = tree_.AttributesOf(inode);
+  const int shift = attributes.owner == user_.name ? 6 : user_.IsIn(attributes.group) ? 3 : 0;
+  if ((attributes.mode >> shift & access) == access) return absl::OkStatus();
+  return Error(ErrorKind::kAccessDenied, "Permission denied: user={}, access={}, inode={}",
+               user_.name, kAccessNames[access], Describe(inode));
+}
+
+absl::Status Permissions::CheckName(std::string_view path) const {
+  if (user_.is_superuser) return absl::OkStatus();
+  const Tree::Resolved resolved = tree_.Resolve(path);
+  RETURN_IF_ERROR(Check(resolved, 0));
+  if (!resolved.found() || resolved.inode == Tree::kRoot) {
+    return tree_.IsDirectory(resolved.inode) ? CheckMode(resolved.inode, kWrite) : absl::OkStatus();
+  }
+  RETURN_IF_ERROR(CheckMode(tree_[resolved.inode].parent, kWrite));
+  return CheckSticky(resolved.inode);
+}
+
+absl::Status Permissions::CheckSticky(Index inode) const {
+  const Index parent = tree_[inode].parent;
+  const Attributes& folder = tree_.AttributesOf(parent);
+  if ((folder.mode & kSticky) == 0 || folder.owner == user_.name ||
+      tree_.AttributesOf(inode).owner == user_.name) {
+    return absl::OkStatus();
+  }
+  return Error(ErrorKind::kAccessDenied,
+               "Permission denied by sticky bit: user={}, path={}, parent={}", user_.name,
+               Describe(inode), Describe(parent));
+}
+
+absl::Status Permissions::CheckEdit(const Edit& edit) const {
+  if (user_.is_superuser) return absl::OkStatus();
+  if (edit.has_make_directory()) return CheckName(edit.make_directory().path());
+  if (edit.has_remove()) return CheckRemoval(edit.remove().path());
+  if (edit.has_set_attributes()) return CheckAttributes(edit.set_attributes());
+  if (edit.has_set_quota()) return user_.CheckSuperuser();
+  if (edit.has_create_file()) {
+    RETURN_IF_ERROR(CheckName(edit.create_file().path()));
+    return Check(edit.create_file().path(), edit.create_file().overwrite() ? kWrite : 0);
+  }
+  if (edit.has_rename()) {
+    RETURN_IF_ERROR(CheckName(edit.rename().from()));
+    return CheckName(edit.rename().to());
+  }
+  return absl::OkStatus();
+}
+
+// A tree goes in one step, so the user must be allowed to empty every folder in it.
+absl::Status Permissions::CheckRemoval(std::string_view path) const {
+  const Tree::Resolved resolved = tree_.Resolve(path);
+  if (!resolved.found()) return Check(resolved, 0);
+  RETURN_IF_ERROR(CheckName(path));
+  for (std::vector<Index> unchecked = {resolved.inode}; !unchecked.empty();) {
+    const Index folder = unchecked.back();
+    unchecked.pop_back();
+    if (tree_.Children(folder).empty()) continue;
+    RETURN_IF_ERROR(CheckMode(folder, kRead | kWrite | kSearch));
+    for (const Index child : tree_.Children(folder)) {
+      RETURN_IF_ERROR(CheckSticky(child));
+      if (tree_.IsDirectory(child)) unchecked.push_back(child);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status Permissions::CheckAttributes(const Edit::SetAttributes& change) const {
+  const Tree::Resolved resolved = tree_.Resolve(change.path());
+  const bool needs_owner = change.has_mode() || change.has_owner() || change.has_group();
+  RETURN_IF_ERROR(Check(resolved, needs_owner ? 0 : kWrite));
+  if (!needs_owner || !resolved.found()) return absl::OkStatus();
+  if (tree_.AttributesOf(resolved.inode).owner != user_.name) {
+    return Error(ErrorKind::kAccessDenied,
+                 "Permission denied. user={} is not the owner of inode={}", user_.name,
+                 change.path());
+  }
+  if (change.has_owner() && change.owner() != user_.name) {
+    return Error(ErrorKind::kAccessDenied,
+                 "User {} is not a super user (non-super user cannot change owner).", user_.name);
+  }
+  if (change.has_group() && !user_.IsIn(change.group())) {
+    return Error(ErrorKind::kAccessDenied, "User {} does not belong to {}", user_.name,
+                 change.group());
+  }
+  return absl::OkStatus();
+}
+
+std::string Permissions::Describe(Index inode) const {
+  const Attributes& attributes = tree_.AttributesOf(inode);
+  return fmt::format("\"{}\":{}:{}:{}", tree_.PathOf(inode), attributes.owner, attributes.group,
+                     DescribeMode(attributes.is_directory, attributes.mode));
+}
+
+}  // namespace tusk::namenode

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "common/users.h"
+#include "namenode/namespace/tree.h"
+#include "proto/namenode_storage.pb.h"
+
+namespace tusk::namenode {
+
+inline constexpr uint16_t kRead = 4;
+inline constexpr uint16_t kWrite = 2;
+inline constexpr uint16_t kSearch = 1;
+
+// What one user may do, by the owners, groups and modes of POSIX. A refusal is kAccessDenied. A
+// missing path is not refused here, unless the user may not look for it. Paths have passed
+// CheckPath.
+class Permissions {
+ public:
+  Permissions(const Tree& tree, const User& user) : tree_(tree), user_(user) {}
+
+  // Needs search on every folder above it, and `access`, which may be 0, on what is there.
+  absl::Status Check(const Tree::Resolved& resolved, uint16_t access) const;
+  absl::Status Check(std::string_view path, uint16_t access) const;
+  // On the inode alone.
+  absl::Status CheckMode(Index inode, uint16_t access) const;
+  // Whether the user may add a name at `path`, or take away the one that is there.
+  absl::Status CheckName(std::string_view path) const;
+
+  // For an edit that names paths. The others are made under a lease, which was checked when given.
+  absl::Status CheckEdit(const pb::NamespaceEdit& edit) const;
+
+ private:
+  absl::Status CheckSticky(Index inode) const;
+  absl::Status CheckRemoval(std::string_view path) const;
+  absl::Status CheckAttributes(const pb::NamespaceEdit::SetAttributes& change) const;
+  std::string Describe(Index inode) const;
+
+  const Tree& tree_;
+  const User& user_;
+};
+
+}  // namespace tusk::namenode
