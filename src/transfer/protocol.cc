@@ -41,17 +41,22 @@ pb::ClientOperationHeader MakeHeader(const pb::LocatedBlock& block,
   return header;
 }
 
+absl::Status WriteRequest(Socket& socket, Operation operation,
+                          const google::protobuf::MessageLite& request) {
+  std::string bytes;
+  AppendBigEndian(bytes, kVersion);
+  bytes.push_back(static_cast<char>(operation));
+  AppendDelimited(bytes, request);
+  return socket.Write({bytes});
+}
+
 absl::StatusOr<Socket> SendRequest(const pb::DataNodeInfo& node, const ConnectOptions& options,
                                    Operation operation,
                                    const google::protobuf::MessageLite& request) {
   ASSIGN_OR_RETURN(Socket socket, Socket::Connect(TransferAddress(node, options.use_hostname),
                                                   options.timeout, options.from_host));
   socket.SetTimeout(options.timeout);
-  std::string bytes;
-  AppendBigEndian(bytes, kVersion);
-  bytes.push_back(static_cast<char>(operation));
-  AppendDelimited(bytes, request);
-  RETURN_IF_ERROR(socket.Write({bytes}));
+  RETURN_IF_ERROR(WriteRequest(socket, operation, request));
   return socket;
 }
 

@@ -40,6 +40,8 @@ std::string BlockName(int64_t block_id);
 Address TransferAddress(const pb::DataNodeInfo& node, bool use_hostname = false);
 pb::ClientOperationHeader MakeHeader(const pb::LocatedBlock& block, const std::string& client_name);
 
+absl::Status WriteRequest(Socket& socket, Operation operation,
+                          const google::protobuf::MessageLite& request);
 // Connects to `node` and sends a request.
 absl::StatusOr<Socket> SendRequest(const pb::DataNodeInfo& node, const ConnectOptions& options,
                                    Operation operation,
