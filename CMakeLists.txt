@@ -11,6 +11,7 @@ include(cmake/Targets.cmake)
 add_subdirectory(proto)
 tusk_add_subdirectories(src)
 add_subdirectory(examples)
+add_subdirectory(bench)
 
 if(TUSK_BUILD_TESTS)
   enable_testing()

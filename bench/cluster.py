@@ -6,15 +6,17 @@ import os
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
-TUSK = Path(__file__).resolve().parent.parent / "build/bin/tusk"
+BUILD = Path(__file__).resolve().parent.parent / "build"
+TUSK = BUILD / "bin/tusk"
 
 
 @dataclass
 class Cluster:
     environment: dict[str, str]
+    pids: dict[str, list[int]] = field(default_factory=dict)  # By role.
 
     def run(self, *arguments: object) -> bytes:
         command = [str(TUSK), *map(str, arguments)]
@@ -29,8 +31,10 @@ def running_cluster(folder: Path, workers: int) -> Iterator[Cluster]:
     control = Cluster({})
     control.run("cluster", "start", "--dir", folder, "--workers", workers, "--free-ports")
     try:
-        yield Cluster(
-            json.loads(control.run("cluster", "status", "--dir", folder, "--json"))["env"]
-        )
+        status = json.loads(control.run("cluster", "status", "--dir", folder, "--json"))
+        cluster = Cluster(status["env"])
+        for daemon in status["daemons"]:
+            cluster.pids.setdefault(daemon["role"], []).append(daemon["pid"])
+        yield cluster
     finally:
         control.run("cluster", "stop", "--dir", folder)

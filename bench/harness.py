@@ -14,8 +14,10 @@ class Contender:
     name: str
     run: Callable[[], object]  # The only part that is timed.
     take_digest: Callable[[], str]  # Digests the output, and removes it.
+    servers: list[int] = field(default_factory=list)  # Processes whose CPU is shown apart.
     seconds: list[float] = field(default_factory=list)
     cpu_seconds: list[float] = field(default_factory=list)
+    server_seconds: list[float] = field(default_factory=list)
 
 
 def machine_cpu_seconds() -> float:
@@ -26,12 +28,19 @@ def machine_cpu_seconds() -> float:
     return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")
 
 
+def process_cpu_seconds(pids: list[int]) -> float:
+    stats = [Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split() for pid in pids]
+    return sum(int(stat[11]) + int(stat[12]) for stat in stats) / os.sysconf("SC_CLK_TCK")
+
+
 def take_turn(contender: Contender) -> str:
     os.sync()  # So that nobody pays for another's writes.
+    servers_before = process_cpu_seconds(contender.servers)
     cpu_before, before = machine_cpu_seconds(), time.perf_counter()
     contender.run()
     contender.seconds.append(time.perf_counter() - before)
     contender.cpu_seconds.append(machine_cpu_seconds() - cpu_before)
+    contender.server_seconds.append(process_cpu_seconds(contender.servers) - servers_before)
     return contender.take_digest()
 
 
@@ -48,8 +57,10 @@ def race(title: str, contenders: list[Contender], rounds: int) -> None:
         seconds = contender.seconds[1:]
         median = statistics.median(seconds)
         ratio = "" if contender is contenders[0] else f"  Tusk is {median / ours:.2f}x as fast"
+        servers = f" (servers {statistics.median(contender.server_seconds[1:]):.2f} s)"
         print(
-            f"  {contender.name:<12} {median:8.3f} s  ({min(seconds):.3f} to {max(seconds):.3f})"
-            f"  CPU {statistics.median(contender.cpu_seconds[1:]):6.2f} s{ratio}",
+            f"  {contender.name:<18} {median:8.3f} s  ({min(seconds):.3f} to {max(seconds):.3f})"
+            f"  CPU {statistics.median(contender.cpu_seconds[1:]):6.2f} s"
+            f"{servers if contender.servers else ''}{ratio}",
             flush=True,
         )

@@ -5,16 +5,21 @@ import tempfile
 from pathlib import Path
 
 import jobs
+import storage
+
+SUITES = {"jobs": jobs.run, "storage": storage.run}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
+    parser.add_argument("--only", choices=SUITES, help="run one suite")
     parser.add_argument("--megabytes", type=int, default=1000, help="size of the large inputs")
     parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender")
     parser.add_argument("--dir", default="/var/tmp", help="a folder on the disk to measure")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(prefix="tusk-bench-", dir=options.dir) as folder:
-        jobs.run(Path(folder), options.megabytes, options.rounds)
+    for name in [options.only] if options.only else SUITES:
+        with tempfile.TemporaryDirectory(prefix="tusk-bench-", dir=options.dir) as folder:
+            SUITES[name](Path(folder), options.megabytes, options.rounds)
 
 
 if __name__ == "__main__":
