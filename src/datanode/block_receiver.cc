@@ -13,16 +13,44 @@ namespace tusk::datanode {
 namespace {
 
 using transfer::Packet;
+using Request = pb::WriteBlockRequest;
+
+absl::StatusOr<std::unique_ptr<ReplicaWriter>> OpenWriter(ReplicaStore& store,
+                                                          const Request& request,
+                                                          const transfer::ChunkChecksum& checksum) {
+  pb::ExtendedBlock block = request.header().base().block();
+  Takeover takeover{.new_stamp = request.latest_generation_stamp(),
+                    .acknowledged_bytes = request.min_bytes_received(),
+                    .sent_bytes = request.min_bytes_received()};
+  switch (request.stage()) {
+    case Request::CREATE:
+      // The stock client has a new stamp only when it tries again with fewer nodes.
+      block.set_generation_stamp(std::max(block.generation_stamp(), takeover.new_stamp));
+      return store.Create(block, checksum);
+    case Request::COPY_UNFINISHED:
+    case Request::COPY_FINALIZED:
+      return store.CreateCopy(block, checksum);
+    case Request::STREAMING_RECOVERY:
+      takeover.sent_bytes = request.max_bytes_received();
+      break;
+    case Request::APPEND:
+    case Request::APPEND_RECOVERY:
+    case Request::CLOSE_RECOVERY:
+      break;
+  }
+  return store.Reopen(block, takeover);
+}
 
 // One thread serves both neighbours, so no packet or acknowledgement waits for a hand-off.
 class BlockReceiver {
  public:
-  BlockReceiver(ReplicaStore& store, Socket& upstream) : store_(store), upstream_(upstream) {}
+  BlockReceiver(ReplicaStore& store, Socket& upstream, const Request& request)
+      : store_(store), upstream_(upstream), request_(request) {}
 
-  absl::Status Run(const pb::WriteBlockRequest& request, const transfer::ConnectOptions& options) {
-    absl::Status status = SetUp(request, options);
+  absl::Status Run(const transfer::ConnectOptions& options) {
+    absl::Status status = SetUp(options);
     status.Update(transfer::WriteSetupResponse(upstream_, status, FailedLaterNode()));
-    if (!status.ok()) return status;
+    if (!status.ok() || request_.stage() == Request::CLOSE_RECOVERY) return status;
 
     status = ReceivePackets();
     if (!status.ok()) ReportFailure(status);
@@ -32,23 +60,21 @@ class BlockReceiver {
  private:
   struct Unacked {
     int64_t seqno;
-    int64_t length;  // Of the replica, with this packet.
+    Prefix stored;  // With this packet.
   };
 
-  absl::Status SetUp(const pb::WriteBlockRequest& request,
-                     const transfer::ConnectOptions& options) {
-    if (request.stage() != pb::WriteBlockRequest::CREATE) {
-      return Error(ErrorKind::kUnsupported, "this DataNode writes only new blocks, not stage {}",
-                   pb::WriteBlockRequest::Stage_Name(request.stage()));
-    }
-    ASSIGN_OR_RETURN(checksum_, transfer::ChunkChecksum::FromSpec(request.checksum()));
-    const pb::ExtendedBlock& block = request.header().base().block();
-    ASSIGN_OR_RETURN(replica_, store_.Create(block, checksum_));
-    if (request.targets().empty()) return absl::OkStatus();
+  absl::Status SetUp(const transfer::ConnectOptions& options) {
+    ASSIGN_OR_RETURN(checksum_, transfer::ChunkChecksum::FromSpec(request_.checksum()));
+    ASSIGN_OR_RETURN(replica_, OpenWriter(store_, request_, checksum_));
+    if (request_.stage() == Request::CLOSE_RECOVERY) RETURN_IF_ERROR(replica_->Finalize());
+    if (request_.targets().empty()) return absl::OkStatus();
 
-    downstream_.emplace(std::vector(request.targets().begin(), request.targets().end()), options);
-    const absl::Status opened = FromDownstream(downstream_->Open(request));
-    if (!opened.ok()) store_.Delete(block.block_id()).IgnoreError();
+    downstream_.emplace(std::vector(request_.targets().begin(), request_.targets().end()), options);
+    absl::Status opened = FromDownstream(downstream_->Open(request_));
+    if (!opened.ok() && request_.stage() == Request::CREATE) {
+      const pb::ExtendedBlock& block = request_.header().base().block();
+      store_.Delete(block.block_id(), replica_->generation_stamp()).IgnoreError();
+    }
     return opened;
   }
 
@@ -71,9 +97,16 @@ class BlockReceiver {
     RETURN_IF_ERROR(Forward(last));
     // Once the last node has verified all the data, every node can sync at the same time.
     RETURN_IF_ERROR(RelayAcks(/*until_packet=*/false));
-    RETURN_IF_ERROR(replica_->Finalize());
+    RETURN_IF_ERROR(Commit());
     RETURN_IF_ERROR(AckWhenDue(last));
     return RelayAcks(/*until_packet=*/false);
+  }
+
+  absl::Status Commit() {
+    if (!replica_->is_copy()) return replica_->Finalize();
+    return replica_->FinishCopy(request_.stage() == Request::COPY_FINALIZED
+                                    ? ReplicaState::kFinalized
+                                    : ReplicaState::kBeingWritten);
   }
 
   absl::Status Forward(const Packet& packet) {
@@ -81,8 +114,10 @@ class BlockReceiver {
   }
 
   absl::Status Store(const Packet& packet) {
-    // A packet that starts inside a chunk gets a new checksum here, which must not hide damage.
-    if (!downstream_ || packet.offset != checksum_.RoundDown(packet.offset)) {
+    // An appender need not use the checksum that the block was begun with.
+    const bool sums_fit = checksum_ == replica_->checksum();
+    // A packet that gets new checksums here must not have damage hidden by them.
+    if (!downstream_ || !sums_fit || packet.offset != checksum_.RoundDown(packet.offset)) {
       const size_t intact = checksum_.VerifiedPrefix(packet.data, packet.sums.data());
       if (intact < packet.data.size()) {
         return Error(ErrorKind::kChecksum, "byte {} and on arrived damaged from {}",
@@ -90,20 +125,21 @@ class BlockReceiver {
       }
     }
     if (!packet.data.empty()) {
-      RETURN_IF_ERROR(replica_->Write(packet.offset, packet.data, packet.sums));
+      RETURN_IF_ERROR(sums_fit ? replica_->Write(packet.offset, packet.data, packet.sums)
+                               : replica_->WriteVerified(packet.offset, packet.data));
     }
     return packet.sync ? replica_->Sync() : absl::OkStatus();
   }
 
   absl::Status AckWhenDue(const Packet& packet) {
-    const Unacked entry{.seqno = packet.seqno, .length = replica_->length()};
+    const Unacked entry{.seqno = packet.seqno, .stored = replica_->stored()};
     if (!downstream_) return Ack(entry);
     unacked_.push_back(entry);
     return absl::OkStatus();
   }
 
   absl::Status Ack(const Unacked& entry) {
-    RETURN_IF_ERROR(replica_->Acknowledge(entry.length));
+    RETURN_IF_ERROR(replica_->Acknowledge(entry.stored));
     const size_t nodes = 1 + (downstream_ ? downstream_->nodes().size() : 0);
     return transfer::WriteAck(upstream_, entry.seqno, nodes);
   }
@@ -158,6 +194,7 @@ class BlockReceiver {
 
   ReplicaStore& store_;
   Socket& upstream_;
+  const Request& request_;
   transfer::ChunkChecksum checksum_;
   std::unique_ptr<ReplicaWriter> replica_;
   std::optional<transfer::Pipeline> downstream_;
@@ -171,7 +208,7 @@ class BlockReceiver {
 absl::Status ReceiveBlock(ReplicaStore& store, Socket& upstream,
                           const pb::WriteBlockRequest& request,
                           const transfer::ConnectOptions& options) {
-  return BlockReceiver(store, upstream).Run(request, options);
+  return BlockReceiver(store, upstream, request).Run(options);
 }
 
 }  // namespace tusk::datanode

@@ -1,75 +1,38 @@
 #include "datanode/block_server.h"
 
-#include <algorithm>
-
 #include "common/keys/datanode.h"
 #include "common/keys/file_client.h"
 #include "common/log.h"
 #include "datanode/block_receiver.h"
+#include "datanode/block_sender.h"
 
 namespace tusk::datanode {
 namespace {
 
 using transfer::BlockName;
-using transfer::ChunkChecksum;
 using transfer::Operation;
 
-// Eight times Hadoop's, and well within what stock clients accept.
-constexpr int64_t kReadPacketBytes = 512 * kKiB;
-
-absl::StatusOr<OpenReplica> OpenRange(ReplicaStore& store, const pb::ReadBlockRequest& request) {
-  ASSIGN_OR_RETURN(OpenReplica open, store.Open(request.header().base().block()));
-  const int64_t length = open.replica.length;
-  if (request.offset() < 0 || request.length() < 0 ||
-      request.length() > length - request.offset()) {
+absl::StatusOr<OpenReplica> OpenRange(ReplicaStore& store, const pb::ExtendedBlock& block,
+                                      int64_t offset, int64_t length) {
+  ASSIGN_OR_RETURN(OpenReplica open, store.Open(block));
+  if (offset < 0 || length < 0 || length > open.replica.length - offset) {
     return Error(ErrorKind::kInvalidArgument,
                  "the replica of {} has {} bytes, so it lacks the {} from byte {}",
-                 BlockName(open.replica.block_id), length, request.length(), request.offset());
+                 BlockName(block.block_id()), open.replica.length, length, offset);
   }
   return open;
 }
 
-absl::Status ReadSums(const OpenReplica& open, int64_t offset, int64_t size, std::span<char> sums) {
-  if (sums.empty()) return absl::OkStatus();
-  RETURN_IF_ERROR(open.files.ReadSums(offset, sums));
-  if (open.replica.state == ReplicaState::kBeingWritten && offset + size == open.replica.length) {
-    StoreBigEndian(sums.last(4).data(), open.replica.last_sum);
-  }
-  return absl::OkStatus();
+// Returns `status`, or else any failure to send it.
+absl::Status Respond(Socket& socket, absl::Status status) {
+  status.Update(socket.WriteDelimited(transfer::MakeResponse(status)));
+  return status;
 }
 
-// Sends the response, and the whole chunks that cover the range. Data never enters this process.
-absl::Status SendRange(Socket& socket, const OpenReplica& open,
-                       const pb::ReadBlockRequest& request) {
-  const ChunkChecksum checksum = request.send_checksums() ? open.files.checksum : ChunkChecksum();
-  const int64_t end =
-      std::min(checksum.RoundUp(request.offset() + request.length()), open.replica.length);
-  transfer::Packet packet{.offset = checksum.RoundDown(request.offset())};
-
-  pb::BlockOpResponse response = transfer::MakeResponse(absl::OkStatus());
-  *response.mutable_read_info()->mutable_checksum() = checksum.ToSpec();
-  response.mutable_read_info()->set_chunk_offset(packet.offset);
-  std::string response_bytes;
-  AppendDelimited(response_bytes, response);
-  RETURN_IF_ERROR(socket.Write({response_bytes}, /*more=*/true));
-
-  std::string sums;
-  for (; packet.offset < end; ++packet.seqno) {
-    const int64_t size = std::min(checksum.RoundUp(kReadPacketBytes), end - packet.offset);
-    sums.resize(checksum.SumBytes(size));
-    RETURN_IF_ERROR(ReadSums(open, packet.offset, size, sums));
-    RETURN_IF_ERROR(
-        socket.Write({transfer::EncodePacketHead(packet, sums.size(), size), sums}, /*more=*/true));
-    RETURN_IF_ERROR(socket.SendFile(open.files.data->fd(), packet.offset, size));
-    packet.offset += size;
-  }
-  packet.last = true;
-  return transfer::WritePacket(socket, packet);
-}
-
-absl::Status Refuse(Socket& socket, const absl::Status& reason) {
-  socket.WriteDelimited(transfer::MakeResponse(reason)).IgnoreError();
-  return reason;
+absl::Status Naming(const absl::Status& status, std::string_view verb,
+                    const pb::BlockHeader& header, const Socket& socket) {
+  return WithContext(status, "cannot {} {} for {}", verb, BlockName(header.block().block_id()),
+                     socket.peer());
 }
 
 }  // namespace
@@ -95,6 +58,7 @@ void BlockServer::Serve(Socket& socket) {
     ++active_transfers_;
     reusable = ServeRequest(socket, *operation);
     --active_transfers_;
+    socket.SetTimeout(keep_alive_);
   }
   if (!reusable.ok()) LogWarning("{}", reusable.status());
 }
@@ -106,39 +70,76 @@ absl::StatusOr<bool> BlockServer::ServeRequest(Socket& socket, Operation operati
       pb::ReadBlockRequest request;
       RETURN_IF_ERROR(socket.ReadDelimited(request));
       absl::StatusOr<bool> reusable = ServeRead(socket, request);
-      RETURN_IF_ERROR(WithContext(reusable.status(), "cannot send {} to {}",
-                                  BlockName(request.header().base().block().block_id()),
-                                  socket.peer()));
+      RETURN_IF_ERROR(Naming(reusable.status(), "read", request.header().base(), socket));
       return reusable;
     }
     case Operation::kWriteBlock: {
       pb::WriteBlockRequest request;
       RETURN_IF_ERROR(socket.ReadDelimited(request));
-      RETURN_IF_ERROR(WithContext(
-          ReceiveBlock(store_, socket, request, peer_options_), "cannot take {} from {}",
-          BlockName(request.header().base().block().block_id()), socket.peer()));
+      RETURN_IF_ERROR(Naming(ReceiveBlock(store_, socket, request, peer_options_), "write",
+                             request.header().base(), socket));
       return false;
     }
-    default:
-      break;
+    case Operation::kTransferBlock: {
+      pb::TransferBlockRequest request;
+      RETURN_IF_ERROR(socket.ReadDelimited(request));
+      RETURN_IF_ERROR(
+          Naming(Respond(socket, Transfer(request)), "copy", request.header().base(), socket));
+      return true;
+    }
+    case Operation::kBlockChecksum: {
+      pb::BlockChecksumRequest request;
+      RETURN_IF_ERROR(socket.ReadDelimited(request));
+      RETURN_IF_ERROR(Naming(ServeChecksum(socket, request), "checksum", request.header(), socket));
+      return true;
+    }
   }
-  return Refuse(socket, Error(ErrorKind::kUnsupported,
-                              "{} asked for block operation {}, which this DataNode lacks",
-                              socket.peer(), static_cast<int>(operation)));
+  return Respond(socket, Error(ErrorKind::kUnsupported,
+                               "{} asked for block operation {}, which this DataNode lacks",
+                               socket.peer(), static_cast<int>(operation)));
 }
 
 absl::StatusOr<bool> BlockServer::ServeRead(Socket& socket, const pb::ReadBlockRequest& request) {
-  const absl::StatusOr<OpenReplica> open = OpenRange(store_, request);
-  if (!open.ok()) return Refuse(socket, open.status());
+  const absl::StatusOr<OpenReplica> open =
+      OpenRange(store_, request.header().base().block(), request.offset(), request.length());
+  if (!open.ok()) return Respond(socket, open.status());
   socket.SetTimeout(write_timeout_);
   const absl::Status sent = SendRange(socket, *open, request);
   // Readers hang up, or stop reading, whenever they have had enough.
   if (Is(sent, ErrorKind::kUnreachable) || Is(sent, ErrorKind::kTimedOut)) return false;
+  pb::ClientReadStatus verdict;
+  if (sent.ok() && !socket.ReadDelimited(verdict).ok()) return false;
+  if (!sent.ok() || verdict.status() == pb::TRANSFER_ERROR_CHECKSUM) {
+    open->replica.volume->AddSuspect(open->replica.block_id);
+  }
   RETURN_IF_ERROR(sent);
-  pb::ClientReadStatus status;
-  if (!socket.ReadDelimited(status).ok()) return false;
-  socket.SetTimeout(keep_alive_);
   return true;
+}
+
+absl::Status BlockServer::Transfer(const pb::TransferBlockRequest& request) {
+  if (request.targets().empty()) {
+    return Error(ErrorKind::kInvalidArgument, "the request names no DataNode to copy to");
+  }
+  const pb::ExtendedBlock& block = request.header().base().block();
+  ASSIGN_OR_RETURN(OpenReplica open, OpenRange(store_, block, 0, block.num_bytes()));
+  return SendCopy(store_, std::move(open), {request.targets().begin(), request.targets().end()},
+                  peer_options_, stopping_);
+}
+
+absl::Status BlockServer::ServeChecksum(Socket& socket, const pb::BlockChecksumRequest& request) {
+  const pb::ExtendedBlock& block = request.header().block();
+  absl::StatusOr<OpenReplica> open = OpenRange(store_, block, 0, block.num_bytes());
+  if (!open.ok()) return Respond(socket, open.status());
+  Volume& volume = *open->replica.volume;
+  const absl::StatusOr<pb::BlockChecksum> checksum =
+      ChecksumBlock(*std::move(open), block.num_bytes(), request.options().type());
+  if (!checksum.ok()) {
+    volume.AddSuspect(block.block_id());
+    return Respond(socket, checksum.status());
+  }
+  pb::BlockOpResponse response = transfer::MakeResponse(absl::OkStatus());
+  *response.mutable_checksum() = *checksum;
+  return socket.WriteDelimited(response);
 }
 
 }  // namespace tusk::datanode

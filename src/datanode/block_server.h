@@ -9,11 +9,12 @@
 
 namespace tusk::datanode {
 
-// Serves reads and writes of blocks, a thread for each connection. A bad request closes its
+// Serves the block transfer protocol, a thread for each connection. A bad request closes its
 // connection and nothing else. Needs SIGPIPE ignored.
 class BlockServer {
  public:
   BlockServer(Listener listener, ReplicaStore& store, const Configuration& configuration);
+  ~BlockServer() { stopping_ = true; }
 
   int active_transfers() const { return active_transfers_; }
 
@@ -22,12 +23,15 @@ class BlockServer {
   // Returns whether the connection may carry another request.
   absl::StatusOr<bool> ServeRequest(Socket& socket, transfer::Operation operation);
   absl::StatusOr<bool> ServeRead(Socket& socket, const pb::ReadBlockRequest& request);
+  absl::Status ServeChecksum(Socket& socket, const pb::BlockChecksumRequest& request);
+  absl::Status Transfer(const pb::TransferBlockRequest& request);
 
   ReplicaStore& store_;
   const transfer::ConnectOptions peer_options_;
   const Duration keep_alive_;
   const Duration write_timeout_;
   std::atomic<int> active_transfers_ = 0;
+  std::atomic<bool> stopping_ = false;
   StreamServer server_;
 };
 

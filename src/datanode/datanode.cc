@@ -1,14 +1,19 @@
 #include "datanode/datanode.h"
 
 #include <csignal>
+#include <list>
 #include <optional>
 
+#include "common/executor.h"
 #include "common/keys/datanode.h"
+#include "common/keys/file_client.h"
 #include "common/log.h"
 #include "common/protocols/client_datanode.h"
 #include "common/rpc/ipc_server.h"
 #include "datanode/block_server.h"
+#include "datanode/commands.h"
 #include "datanode/namenode_link.h"
+#include "datanode/scanner.h"
 
 namespace tusk::datanode {
 namespace {
@@ -33,10 +38,40 @@ rpc::Service MakeClientService(const ReplicaStore& store) {
   return service;
 }
 
+// Keeps an eye on one volume and its replicas, on a thread of its own.
+class VolumeKeeper {
+ public:
+  VolumeKeeper(ReplicaStore& store, Volume& volume, const Clock& clock,
+               const Configuration& configuration)
+      : scanner_(store, volume, clock,
+                 {.period = ScanPeriod(configuration),
+                  .bytes_per_second = configuration.Get(keys::kScannerBytesPerSecond)}) {
+    thread_.Every(configuration.Get(keys::kVolumeCheckInterval),
+                  [&store, &volume] { store.Inspect(volume); });
+    ScanAfter(0s);
+  }
+
+ private:
+  static Duration ScanPeriod(const Configuration& configuration) {
+    const Duration period = configuration.Get(keys::kScanPeriod);
+    return period != 0s ? period : *keys::kScanPeriod.Parse(keys::kScanPeriod.spec().default_value);
+  }
+
+  void ScanAfter(Duration rest) {
+    thread_.PostAfter(rest, [this] { ScanAfter(scanner_.Step()); });
+  }
+
+  VolumeScanner scanner_;
+  Executor thread_;
+};
+
 class RunningDataNode : public DataNode {
  public:
   RunningDataNode(Configuration configuration, Disk& disk, const Clock& clock)
-      : configuration_(std::move(configuration)), disk_(disk), link_(configuration_, clock) {}
+      : configuration_(std::move(configuration)),
+        disk_(disk),
+        clock_(clock),
+        link_(configuration_, clock) {}
 
   // The link uses the store and the servers, and they tell it of changes until they stop.
   ~RunningDataNode() override { link_.Stop(); }
@@ -65,22 +100,39 @@ class RunningDataNode : public DataNode {
  private:
   absl::StatusOr<NameNodeLink::Node> Serve(const pb::NamespaceInfo& info) {
     ASSIGN_OR_RETURN(Storage storage,
-                     OpenStorage(disk_, folders_, info.cluster_id(), info.block_pool()));
-    ASSIGN_OR_RETURN(store_, ReplicaStore::Load(std::move(storage), [this](int64_t block_id) {
-                       link_.NoteChange(block_id);
-                     }));
+                     OpenStorage(disk_, folders_, info.cluster_id(), info.block_pool(),
+                                 configuration_.Get(keys::kDataNodeReservedBytes)));
+    store_ = ReplicaStore::Load(
+        std::move(storage), {.on_change = [this](int64_t block_id) { link_.NoteChange(block_id); },
+                             .on_damage = [this](const Replica& replica) { NoteDamage(replica); }});
+    commands_.emplace(
+        *store_, transfer::ConnectOptions{.timeout = configuration_.Get(keys::kTransferTimeout)},
+        [this](const pb::OutcomeReportRequest& outcomes) { link_.NoteOutcomes(outcomes); });
+    for (const std::unique_ptr<Volume>& volume : store_->volumes()) {
+      keepers_.emplace_back(*store_, *volume, clock_, configuration_);
+    }
     id_.set_uuid(store_->identity().uuid);
     block_server_.emplace(*std::move(transfer_listener_), *store_, configuration_);
     ipc_server_.emplace(*std::move(ipc_listener_), MakeClientService(*store_),
                         rpc::IpcServerOptions{.max_frame_bytes = kMiB});
     LogInfo("serving {} replicas at {}", store_->BlockIds().size(), transfer_address_);
-    return NameNodeLink::Node{.id = id_, .store = store_.get(), .active_transfers = [this] {
-                                return block_server_->active_transfers();
-                              }};
+    return NameNodeLink::Node{
+        .id = id_,
+        .store = store_.get(),
+        .active_transfers =
+            [this] { return block_server_->active_transfers() + commands_->active_copies(); },
+        .obey = [this](const pb::DataNodeHeartbeatResponse& orders) { commands_->Run(orders); }};
+  }
+
+  void NoteDamage(const Replica& replica) {
+    pb::OutcomeReportRequest report;
+    *report.add_corrupt() = ToReported(replica);
+    link_.NoteOutcomes(report);
   }
 
   const Configuration configuration_;
   Disk& disk_;
+  const Clock& clock_;
   std::vector<Volume::Path> folders_;
   std::optional<Listener> transfer_listener_;
   std::optional<Listener> ipc_listener_;
@@ -90,6 +142,8 @@ class RunningDataNode : public DataNode {
 
   NameNodeLink link_;
   std::unique_ptr<ReplicaStore> store_;
+  std::optional<CommandRunner> commands_;
+  std::list<VolumeKeeper> keepers_;
   std::optional<BlockServer> block_server_;
   std::optional<rpc::IpcServer> ipc_server_;
 };

@@ -5,6 +5,7 @@
 #include "common/keys/namenode.h"
 #include "common/log.h"
 #include "common/protocols/datanode_namenode.h"
+#include "datanode/commands.h"
 
 namespace tusk::datanode {
 namespace {
@@ -43,13 +44,20 @@ void NameNodeLink::Stop() {
   namenode_.Cancel();
   if (heartbeats_.joinable()) heartbeats_.join();
   if (reports_.joinable()) reports_.join();
-  deleter_.Stop();
 }
 
 void NameNodeLink::NoteChange(int64_t block_id) {
   {
     const std::lock_guard lock(mutex_);
     changed_blocks_.insert(block_id);
+  }
+  changed_.notify_all();
+}
+
+void NameNodeLink::NoteOutcomes(const pb::OutcomeReportRequest& outcomes) {
+  {
+    const std::lock_guard lock(mutex_);
+    outcomes_.MergeFrom(outcomes);
   }
   changed_.notify_all();
 }
@@ -106,13 +114,7 @@ void NameNodeLink::SendHeartbeats(const pb::DataNodeSession& session) {
     if (response.ok()) {
       // Commands count only from the NameNode that this session is with.
       if (response->must_register() || response->epoch() != session.epoch()) return;
-      for (const int64_t block_id : response->delete_block_ids()) {
-        deleter_.Post([this, block_id] {
-          if (const absl::Status deleted = node_.store->Delete(block_id); !deleted.ok()) {
-            LogWarning("{}", deleted);
-          }
-        });
-      }
+      node_.obey(*response);
     }
     // A lost reply may have held commands, which a full report brings again.
     if (!response.ok() || clock_.Now() - last_full_report >= full_report_interval_) {
@@ -125,61 +127,82 @@ void NameNodeLink::SendHeartbeats(const pb::DataNodeSession& session) {
 }
 
 void NameNodeLink::SendReports() {
-  while (std::optional<Report> report = AwaitReport()) {
-    const absl::StatusOr<pb::BlockReportResponse> response = Send(*report);
-    // When the session has ended, the heartbeat learns so too, and the next starts with a full
-    // report.
-    if (response.ok()) continue;
-    if (!PauseAfter(response.status())) return;
-    const std::lock_guard lock(mutex_);
-    changed_blocks_.insert(report->block_ids.begin(), report->block_ids.end());
-    full_report_due_ |= report->request.begins_full_report() || report->request.ends_full_report();
+  while (AwaitNews()) {
+    absl::Status status = SendBlockReport();
+    status.Update(SendOutcomes());
+    if (!status.ok() && !PauseAfter(status)) return;
   }
 }
 
-std::optional<NameNodeLink::Report> NameNodeLink::AwaitReport() {
+bool NameNodeLink::AwaitNews() {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [this] {
-    return stopping_ || (session_ && (full_report_due_ || !rest_of_full_report_.empty() ||
-                                      !changed_blocks_.empty()));
+    return stopping_ || (session_ && (InFullReport() || !changed_blocks_.empty() || HasOutcomes()));
   });
-  if (stopping_) return std::nullopt;
+  return !stopping_;
+}
+
+std::optional<NameNodeLink::Report> NameNodeLink::TakeReport() {
+  const std::lock_guard lock(mutex_);
+  const bool in_full_report = InFullReport();
+  if (!session_ || (!in_full_report && changed_blocks_.empty())) return std::nullopt;
 
   Report report;
   *report.request.mutable_session() = *session_;
   if (std::exchange(full_report_due_, false)) {
     report.request.set_begins_full_report(true);
-    rest_of_full_report_ = node_.store->BlockIds();
+    const std::vector<int64_t> all = node_.store->BlockIds();
+    rest_of_full_report_.assign(all.begin(), all.end());
   }
-  const bool in_full_report = report.request.begins_full_report() || !rest_of_full_report_.empty();
   // Changes go first, so that no writer waits for a long full report.
   const auto has_room = [&] {
     return std::ssize(report.block_ids) < protocol::kMaxReplicasPerReport;
   };
   while (has_room() && !changed_blocks_.empty()) {
-    report.block_ids.push_back(changed_blocks_.extract(changed_blocks_.begin()).value());
+    report.block_ids.insert(changed_blocks_.extract(changed_blocks_.begin()));
   }
-  for (; has_room() && !rest_of_full_report_.empty(); rest_of_full_report_.pop_back()) {
-    report.block_ids.push_back(rest_of_full_report_.back());
+  for (; has_room() && !rest_of_full_report_.empty(); rest_of_full_report_.pop_front()) {
+    report.block_ids.insert(rest_of_full_report_.front());
   }
   if (in_full_report && rest_of_full_report_.empty()) report.request.set_ends_full_report(true);
   return report;
 }
 
-absl::StatusOr<pb::BlockReportResponse> NameNodeLink::Send(Report& report) {
-  for (const int64_t block_id : report.block_ids) {
-    const std::optional<Replica> replica = node_.store->Find(block_id);
-    if (!replica) {
-      report.request.add_deleted_block_ids(block_id);
-      continue;
+absl::Status NameNodeLink::SendBlockReport() {
+  std::optional<Report> report = TakeReport();
+  if (!report) return absl::OkStatus();
+  pb::BlockReportRequest& request = report->request;
+  for (const int64_t block_id : report->block_ids) {
+    if (const std::optional<Replica> replica = node_.store->Find(block_id)) {
+      *request.add_replicas() = ToReported(*replica);
+    } else {
+      request.add_deleted_block_ids(block_id);
     }
-    pb::ReportedReplica& reported = *report.request.add_replicas();
-    reported.set_block_id(block_id);
-    reported.set_generation_stamp(replica->generation_stamp);
-    reported.set_length(replica->length);
-    if (!replica->finalized()) reported.set_finalized(false);
   }
-  return namenode_.Call(protocol::kBlockReport, report.request, kPatient);
+  // When the session has ended, the heartbeat learns so too, and the next starts with a full
+  // report.
+  absl::Status status = namenode_.Call(protocol::kBlockReport, request, kPatient).status();
+  if (status.ok()) return status;
+  const std::lock_guard lock(mutex_);
+  changed_blocks_.merge(report->block_ids);
+  full_report_due_ |= request.begins_full_report() || request.ends_full_report();
+  return status;
+}
+
+absl::Status NameNodeLink::SendOutcomes() {
+  pb::OutcomeReportRequest request;
+  {
+    const std::lock_guard lock(mutex_);
+    // News of a damaged replica means nothing to a NameNode that has yet to hear of the replica.
+    if (!session_ || InFullReport() || !HasOutcomes()) return absl::OkStatus();
+    request.Swap(&outcomes_);
+    *request.mutable_session() = *session_;
+  }
+  const auto response = namenode_.Call(protocol::kOutcomeReport, request, kPatient);
+  if (response.ok() && !response->must_register()) return absl::OkStatus();
+  request.clear_session();
+  NoteOutcomes(request);
+  return response.ok() ? Error(ErrorKind::kRetriable, "the session has ended") : response.status();
 }
 
 pb::DataNodeUsage NameNodeLink::Usage() const {

@@ -1,22 +1,21 @@
 #pragma once
 
 #include <condition_variable>
+#include <deque>
 #include <functional>
 #include <mutex>
 #include <optional>
 #include <set>
 #include <thread>
-#include <vector>
 
 #include "common/config/configuration.h"
-#include "common/executor.h"
 #include "common/rpc/grpc_client.h"
 #include "datanode/replica_store.h"
 
 namespace tusk::datanode {
 
-// A DataNode's side of the conversation with its NameNode: registration, heartbeats, commands and
-// block reports. It outlasts any number of the NameNode's restarts. Thread-safe.
+// A DataNode's side of the conversation with its NameNode: registration, heartbeats and
+// reports. It outlasts any number of the NameNode's restarts. Thread-safe.
 class NameNodeLink {
  public:
   // What the link speaks for. It must last until Stop returns.
@@ -24,6 +23,7 @@ class NameNodeLink {
     pb::DataNodeId id;
     ReplicaStore* store = nullptr;
     std::function<int()> active_transfers;
+    std::function<void(const pb::DataNodeHeartbeatResponse&)> obey;  // Must not block.
   };
   // Gets the node ready to serve that namespace.
   using Opener = std::function<absl::StatusOr<Node>(const pb::NamespaceInfo&)>;
@@ -38,12 +38,14 @@ class NameNodeLink {
 
   // Has the replica's state reported as soon as possible.
   void NoteChange(int64_t block_id);
+  // Likewise for what `outcomes` holds.
+  void NoteOutcomes(const pb::OutcomeReportRequest& outcomes);
 
  private:
   // The blocks of one request, whose states are looked up as it is sent, so that none is stale.
   struct Report {
     pb::BlockReportRequest request;
-    std::vector<int64_t> block_ids;
+    std::set<int64_t> block_ids;
   };
 
   void Converse(const Opener& open);
@@ -51,8 +53,14 @@ class NameNodeLink {
   // Returns when the session has ended.
   void SendHeartbeats(const pb::DataNodeSession& session);
   void SendReports();
-  std::optional<Report> AwaitReport();
-  absl::StatusOr<pb::BlockReportResponse> Send(Report& report);
+  // Returns false when the link is stopping.
+  bool AwaitNews();
+  std::optional<Report> TakeReport();
+  absl::Status SendBlockReport();
+  absl::Status SendOutcomes();
+  // These need the lock.
+  bool InFullReport() const { return full_report_due_ || !rest_of_full_report_.empty(); }
+  bool HasOutcomes() const { return outcomes_.ByteSizeLong() > 0; }
 
   pb::DataNodeUsage Usage() const;
   // Logs an outage once, and waits a little. Returns false when the link is stopping.
@@ -70,10 +78,10 @@ class NameNodeLink {
   bool in_outage_ = false;
   std::optional<pb::DataNodeSession> session_;
   bool full_report_due_ = false;
-  std::vector<int64_t> rest_of_full_report_;
+  std::deque<int64_t> rest_of_full_report_;
   std::set<int64_t> changed_blocks_;
+  pb::OutcomeReportRequest outcomes_;
 
-  Executor deleter_;
   std::thread heartbeats_;
   std::thread reports_;
 };

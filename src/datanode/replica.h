@@ -9,7 +9,7 @@
 #include <string_view>
 
 #include "common/disk.h"
-#include "transfer/checksum.h"
+#include "transfer/protocol.h"
 
 namespace tusk::datanode {
 
@@ -19,6 +19,14 @@ enum class ReplicaState : uint8_t {
   kFinalized,     // Whole and on disk.
   kBeingWritten,  // Its writer may have gone since.
   kInterrupted,   // Was being written when the DataNode last stopped.
+  kTemporary,     // A copy that is still arriving. Only its writer knows of it.
+};
+
+// The first bytes of a replica. The CRC of a short last chunk is overwritten as the chunk grows, so
+// it has to be remembered with the length.
+struct Prefix {
+  int64_t length = 0;
+  uint32_t last_sum = 0;  // Means nothing if the last chunk is whole.
 };
 
 struct Replica {
@@ -27,12 +35,21 @@ struct Replica {
   int64_t length = 0;
   int64_t visible_length = 0;  // What all later nodes of the pipeline have too.
   Volume* volume = nullptr;
-  uint64_t writer = 0;  // Names the one ReplicaWriter that may change it, or none.
-  // While it is being written, the CRC of the last chunk as of `length`. The file's may be newer.
+  // Changes whenever the replica changes hands. Only the ReplicaWriter that has it may write.
+  uint64_t owner = 0;
+  // As in Prefix, for the two lengths. Those of a finalized replica are read when it is opened.
   uint32_t last_sum = 0;
+  uint32_t visible_sum = 0;
   ReplicaState state = ReplicaState::kFinalized;
 
   bool finalized() const { return state == ReplicaState::kFinalized; }
+  Prefix stored() const { return {length, last_sum}; }
+  Prefix visible() const { return {visible_length, visible_sum}; }
+  // Makes `prefix` all that is stored, and all visible.
+  void EndAt(Prefix prefix) {
+    length = visible_length = prefix.length;
+    last_sum = visible_sum = prefix.last_sum;
+  }
 };
 
 // The checksum file's name carries the generation stamp and whether the replica is finalized, so
@@ -40,22 +57,53 @@ struct Replica {
 std::string SumsFileName(const Replica& replica);
 std::optional<Replica> ParseSumsFileName(std::string_view name);
 
+// Whether a replica found on disk supersedes another of the same block.
+bool Supersedes(const Replica& a, const Replica& b);
+
 // A replica's open files.
 struct ReplicaFiles {
   static absl::StatusOr<ReplicaFiles> Create(const Replica& replica,
                                              const transfer::ChunkChecksum& checksum);
-  static absl::StatusOr<ReplicaFiles> OpenToRead(const Replica& replica);
+  static absl::StatusOr<ReplicaFiles> Open(const Replica& replica, OpenMode mode);
 
   // Each takes the offset in the block of the first chunk.
   absl::Status ReadSums(int64_t offset, std::span<char> buffer) const;
   absl::Status WriteSums(int64_t offset, std::string_view bytes) const;
 
-  // The length of the longest prefix that matches its checksums. Reads all of it.
-  absl::StatusOr<int64_t> IntactLength() const;
+  // Keeps a second copy of the prefix's last CRC, which later writes leave alone. The prefix's data
+  // must be synced already, since this replaces the anchor of an earlier one.
+  absl::Status WriteAnchor(Prefix prefix) const;
+  // Drops all that follows `prefix`.
+  absl::Status CutTo(Prefix prefix) const;
+  absl::Status Sync() const;
+
+  // The longest prefix that matches its checksums. Reads all of it.
+  absl::StatusOr<Prefix> IntactPrefix() const;
 
   std::unique_ptr<File> data;
   std::unique_ptr<File> sums;
   transfer::ChunkChecksum checksum;
+};
+
+// A replica as it was when opened. It stays readable if the replica grows or is deleted. Offsets
+// are at the start of a chunk, and ranges end at the end of a chunk or of the replica.
+struct OpenReplica {
+  // Nothing may be renaming the replica or reopening it meanwhile.
+  static absl::StatusOr<OpenReplica> Open(const Replica& replica, OpenMode mode = OpenMode::kRead);
+
+  // The checksums of `size` bytes.
+  absl::Status ReadSums(int64_t offset, int64_t size, std::span<char> sums) const;
+  // Reads at least one chunk, and about `size` bytes unless the replica ends first. kChecksum if
+  // any of them is damaged.
+  absl::StatusOr<transfer::Packet> ReadVerified(int64_t offset, int64_t size,
+                                                transfer::PacketBuffer& buffer) const;
+  absl::Status VerifyFrom(int64_t offset) const;
+  // `length` is any up to the replica's. Verifies the chunk that it ends in, so that the new CRC
+  // cannot hide damage.
+  absl::StatusOr<Prefix> PrefixOf(int64_t length) const;
+
+  Replica replica;
+  ReplicaFiles files;
 };
 
 }  // namespace tusk::datanode

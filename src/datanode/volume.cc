@@ -1,38 +1,19 @@
 #include "datanode/volume.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
-#include <tuple>
+#include <utility>
 
 #include "common/log.h"
-#include "common/system.h"
-#include "transfer/protocol.h"
 
 namespace tusk::datanode {
 namespace {
 
-constexpr std::string_view kRole = "datanode";
 constexpr std::string_view kBlocksFolder = "blocks";
-
-// Completes `expected` from the first folder that is formatted, and holds all the others to it.
-// Returns those that are not formatted.
-absl::StatusOr<std::vector<Volume::Path>> MatchIdentities(Disk& disk,
-                                                          const std::vector<Volume::Path>& folders,
-                                                          StorageIdentity& expected) {
-  std::vector<Volume::Path> unformatted;
-  for (const Volume::Path& folder : folders) {
-    ASSIGN_OR_RETURN(const std::optional<StorageIdentity> found,
-                     ReadStorageIdentity(disk, folder, kRole));
-    if (!found) {
-      unformatted.push_back(folder);
-      continue;
-    }
-    if (expected.cluster_id.empty()) expected = *found;
-    if (expected.uuid.empty()) expected.uuid = found->uuid;
-    RETURN_IF_ERROR(CheckStorageIdentity(folder, *found, expected));
-  }
-  return unformatted;
-}
+constexpr std::string_view kIncomingFolder = "incoming";
+constexpr std::string_view kStateFolder = "state";
+constexpr std::array kSubfolders = {kBlocksFolder, kIncomingFolder, kStateFolder};
 
 absl::Status RemoveIfPresent(Disk& disk, const Volume::Path& path) {
   const absl::Status status = disk.Remove(path);
@@ -41,31 +22,95 @@ absl::Status RemoveIfPresent(Disk& disk, const Volume::Path& path) {
 
 }  // namespace
 
+absl::Status Volume::Attach(const StorageIdentity& identity) {
+  RETURN_IF_ERROR(disk_.MakeDirectories(root_));
+  ASSIGN_OR_RETURN(UniqueFd folder_lock, LockDirectory(root_));
+  ASSIGN_OR_RETURN(const std::optional<StorageIdentity> found,
+                   ReadStorageIdentity(disk_, root_, kStorageRole));
+  RETURN_IF_ERROR(found ? CheckStorageIdentity(root_, *found, identity)
+                        : WriteStorageIdentity(disk_, root_, identity));
+  for (const std::string_view name : kSubfolders) RETURN_IF_ERROR(MakeSubfolder(root_ / name));
+  RETURN_IF_ERROR(TryWriting());
+  ASSIGN_OR_RETURN(const FileInfo info, disk_.Stat(root_));
+  device_ = info.device;
+  const std::lock_guard lock(mutex_);
+  lock_ = std::move(folder_lock);
+  made_folders_.clear();
+  return absl::OkStatus();
+}
+
+void Volume::PutInService() {
+  const std::lock_guard lock(mutex_);
+  in_service_ = true;
+  if (!std::exchange(last_failure_, {}).ok()) LogInfo("{} is back in service", root_.native());
+}
+
+void Volume::Detach(const absl::Status& cause) {
+  const std::lock_guard lock(mutex_);
+  in_service_ = false;
+  lock_.Reset();
+  if (std::exchange(last_failure_, cause) == cause) return;
+  LogError("{} is out of service until its disk is mended or replaced: {}", root_.native(), cause);
+}
+
+bool Volume::attached() const {
+  const std::lock_guard lock(mutex_);
+  return lock_.valid();
+}
+
+absl::Status Volume::Check(const StorageIdentity& identity) {
+  ASSIGN_OR_RETURN(const std::optional<StorageIdentity> found,
+                   ReadStorageIdentity(disk_, root_, kStorageRole));
+  if (!found) return Error(ErrorKind::kNotFound, "its contents have gone");
+  RETURN_IF_ERROR(CheckStorageIdentity(root_, *found, identity));
+  for (const std::string_view name : kSubfolders) {
+    RETURN_IF_ERROR(disk_.Stat(root_ / name).status());
+  }
+  return in_doubt_.exchange(false) ? TryWriting() : absl::OkStatus();
+}
+
+absl::Status Volume::TryWriting() {
+  const absl::Status written = WriteFileAtomically(disk_, StatePath("probe"), "probe");
+  return Is(written, ErrorKind::kNoSpace) ? absl::OkStatus() : written;
+}
+
 Volume::Path Volume::FolderOf(const Replica& replica) const {
+  if (replica.state == ReplicaState::kTemporary) return root_ / kIncomingFolder;
   // Runs of ids share a folder, so that a new one is seldom needed.
   return root_ / kBlocksFolder / fmt::format("{:02x}", (replica.block_id >> 10) & 0xff);
 }
 
 Volume::Path Volume::DataPath(const Replica& replica) const {
-  return FolderOf(replica) / transfer::BlockName(replica.block_id);
+  return FolderOf(replica) / (replica.state == ReplicaState::kTemporary
+                                  ? fmt::format("copy_{}", replica.owner)
+                                  : transfer::BlockName(replica.block_id));
 }
 
 Volume::Path Volume::SumsPath(const Replica& replica) const {
+  if (replica.state == ReplicaState::kTemporary) return DataPath(replica).concat(".meta");
   return FolderOf(replica) / SumsFileName(replica);
 }
 
+Volume::Path Volume::StatePath(std::string_view name) const { return root_ / kStateFolder / name; }
+
+bool Volume::HasBlocksFolder(Disk& disk, const Path& root) {
+  return disk.Exists(root / kBlocksFolder);
+}
+
 absl::Status Volume::MakeFolderFor(const Replica& replica) {
+  if (replica.state == ReplicaState::kTemporary) return absl::OkStatus();
   const Path folder = FolderOf(replica);
   const std::lock_guard lock(mutex_);
-  if (made_folders_.contains(folder)) return absl::OkStatus();
-  // Never the root: if that has gone, so has the disk.
-  for (const Path& level : {folder.parent_path(), folder}) {
-    const absl::Status made = disk_.MakeDirectory(level, 0700);
-    if (!Is(made, ErrorKind::kAlreadyExists)) RETURN_IF_ERROR(made);
-    RETURN_IF_ERROR(disk_.SyncDirectory(level.parent_path()));
-  }
+  if (made_folders_.contains(folder) && disk_.Exists(folder)) return absl::OkStatus();
+  RETURN_IF_ERROR(MakeSubfolder(folder));
   made_folders_.insert(folder);
   return absl::OkStatus();
+}
+
+absl::Status Volume::MakeSubfolder(const Path& folder) {
+  const absl::Status made = disk_.MakeDirectory(folder, 0700);
+  if (!Is(made, ErrorKind::kAlreadyExists)) RETURN_IF_ERROR(made);
+  return disk_.SyncDirectory(folder.parent_path());
 }
 
 absl::Status Volume::RemoveFiles(const Replica& replica) {
@@ -74,11 +119,13 @@ absl::Status Volume::RemoveFiles(const Replica& replica) {
 }
 
 absl::StatusOr<std::vector<Replica>> Volume::Scan() {
+  ASSIGN_OR_RETURN(const std::vector<DirectoryEntry> copies, disk_.List(root_ / kIncomingFolder));
+  for (const DirectoryEntry& entry : copies) {
+    RETURN_IF_ERROR(disk_.RemoveTree(root_ / kIncomingFolder / entry.name));
+  }
   std::vector<Replica> found;
-  const absl::StatusOr<std::vector<DirectoryEntry>> folders = disk_.List(root_ / kBlocksFolder);
-  if (Is(folders.status(), ErrorKind::kNotFound)) return found;
-  RETURN_IF_ERROR(folders.status());
-  for (const DirectoryEntry& entry : *folders) {
+  ASSIGN_OR_RETURN(const std::vector<DirectoryEntry> folders, disk_.List(root_ / kBlocksFolder));
+  for (const DirectoryEntry& entry : folders) {
     if (entry.is_directory) RETURN_IF_ERROR(ScanFolder(root_ / kBlocksFolder / entry.name, found));
   }
   return found;
@@ -108,11 +155,11 @@ absl::Status Volume::ScanFolder(const Path& folder, std::vector<Replica>& found)
       continue;
     }
     replica.volume = this;
-    const absl::StatusOr<int64_t> length = LengthOnDisk(replica);
-    if (!length.ok()) {
-      LogWarning("{} counts as empty: {}", DataPath(replica).native(), length.status());
+    const absl::StatusOr<Prefix> contents = ContentsOnDisk(replica);
+    if (!contents.ok()) {
+      LogWarning("{} counts as empty: {}", DataPath(replica).native(), contents.status());
     }
-    replica.length = replica.visible_length = length.value_or(0);
+    replica.EndAt(contents.value_or(Prefix()));
     found.push_back(replica);
   }
   for (const std::string& name : other_names) {
@@ -121,64 +168,40 @@ absl::Status Volume::ScanFolder(const Path& folder, std::vector<Replica>& found)
   return absl::OkStatus();
 }
 
-absl::StatusOr<int64_t> Volume::LengthOnDisk(const Replica& replica) const {
+absl::StatusOr<Prefix> Volume::ContentsOnDisk(const Replica& replica) const {
   if (replica.finalized()) {
     ASSIGN_OR_RETURN(const FileInfo info, disk_.Stat(DataPath(replica)));
-    return info.size;
+    return Prefix{.length = info.size};
   }
-  ASSIGN_OR_RETURN(const ReplicaFiles files, ReplicaFiles::OpenToRead(replica));
-  return files.IntactLength();
+  ASSIGN_OR_RETURN(const ReplicaFiles files, ReplicaFiles::Open(replica, OpenMode::kRead));
+  return files.IntactPrefix();
 }
 
 absl::StatusOr<DiskSpace> Volume::Space() const {
   ASSIGN_OR_RETURN(DiskSpace space, disk_.Space(root_));
-  space.available = std::max<int64_t>(space.available - reserved_, 0);
+  space.capacity = std::max<int64_t>(space.capacity - reserved_bytes_, 0);
+  space.available = std::max<int64_t>(space.available - reserved_bytes_, 0);
+  space.available = std::max<int64_t>(space.available - held_bytes_, 0);
   return space;
 }
 
-bool Supersedes(const Replica& a, const Replica& b) {
-  return std::tuple(a.generation_stamp, a.finalized(), a.length) >
-         std::tuple(b.generation_stamp, b.finalized(), b.length);
+bool Volume::TryHold(int64_t bytes) {
+  const std::lock_guard lock(mutex_);
+  const absl::StatusOr<DiskSpace> space = Watch(Space());
+  if (!space.ok() || space->available < std::max<int64_t>(bytes, 1)) return false;
+  Hold(bytes);
+  return true;
 }
 
-absl::StatusOr<std::vector<Volume::Path>> CheckDataFolders(
-    Disk& disk, const std::vector<std::string>& entries) {
-  if (entries.empty()) {
-    return Error(ErrorKind::kInvalidArgument,
-                 "dfs.datanode.data.dir is not set; list the folders for replicas in "
-                 "hdfs-site.xml, one on each disk");
-  }
-  std::vector<Volume::Path> folders;
-  for (std::string_view entry : entries) {
-    // Hadoop's storage types, such as [SSD], are all treated alike.
-    if (entry.starts_with('[')) entry.remove_prefix(entry.find(']') + 1);
-    ASSIGN_OR_RETURN(const Volume::Path folder, ParseStorageFolder(entry));
-    if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
-  }
-  StorageIdentity identity;
-  RETURN_IF_ERROR(MatchIdentities(disk, folders, identity).status());
-  return folders;
+void Volume::AddSuspect(int64_t block_id) {
+  const std::lock_guard lock(mutex_);
+  suspects_.insert(block_id);
 }
 
-absl::StatusOr<Storage> OpenStorage(Disk& disk, const std::vector<Volume::Path>& folders,
-                                    const std::string& cluster_id, const std::string& block_pool) {
-  Storage storage{
-      .identity = {.role = std::string(kRole), .cluster_id = cluster_id, .block_pool = block_pool}};
-  RETURN_IF_ERROR(MatchIdentities(disk, folders, storage.identity).status());
-  for (const Volume::Path& folder : folders) {
-    RETURN_IF_ERROR(disk.MakeDirectories(folder));
-    ASSIGN_OR_RETURN(UniqueFd lock, LockDirectory(folder));
-    ASSIGN_OR_RETURN(const FileInfo info, disk.Stat(folder));
-    storage.volumes.push_back(std::make_unique<Volume>(disk, folder, std::move(lock), info.device));
-  }
-  // Again, now that no other process can be formatting them.
-  ASSIGN_OR_RETURN(const std::vector<Volume::Path> unformatted,
-                   MatchIdentities(disk, folders, storage.identity));
-  if (storage.identity.uuid.empty()) storage.identity.uuid = RandomUuid();
-  for (const Volume::Path& folder : unformatted) {
-    RETURN_IF_ERROR(WriteStorageIdentity(disk, folder, storage.identity));
-  }
-  return storage;
+std::optional<int64_t> Volume::TakeSuspect() {
+  const std::lock_guard lock(mutex_);
+  if (suspects_.empty()) return std::nullopt;
+  return suspects_.extract(suspects_.begin()).value();
 }
 
 }  // namespace tusk::datanode

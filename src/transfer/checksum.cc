@@ -20,6 +20,20 @@ uint32_t Multiply(uint32_t left, uint32_t right, uint32_t modulus) {
   return product;
 }
 
+// x^(8 * bytes), which a CRC is multiplied by when that many bytes follow.
+uint32_t ShiftOf(int64_t bytes, uint32_t modulus) {
+  uint32_t shift = kOne;
+  for (uint32_t power = kOne >> 8; bytes > 0; bytes >>= 1) {
+    if ((bytes & 1) != 0) shift = Multiply(shift, power, modulus);
+    power = Multiply(power, power, modulus);
+  }
+  return shift;
+}
+
+uint32_t ModulusOf(pb::ChecksumType type) {
+  return type == pb::CHECKSUM_CRC32 ? kCrc32Modulus : kCrc32cModulus;
+}
+
 }  // namespace
 
 absl::StatusOr<ChunkChecksum> ChunkChecksum::FromSpec(const pb::ChecksumSpec& spec) {
@@ -43,13 +57,18 @@ uint32_t ChunkChecksum::Extend(uint32_t crc, std::string_view data) const {
 }
 
 uint32_t ChunkChecksum::Concatenate(uint32_t first, uint32_t second, int64_t second_bytes) const {
-  const uint32_t modulus = type_ == pb::CHECKSUM_CRC32 ? kCrc32Modulus : kCrc32cModulus;
-  // Each byte that follows multiplies `first` by x^8.
-  for (uint32_t power = kOne >> 8; second_bytes > 0; second_bytes >>= 1) {
-    if ((second_bytes & 1) != 0) first = Multiply(first, power, modulus);
-    power = Multiply(power, power, modulus);
+  const uint32_t modulus = ModulusOf(type_);
+  return Multiply(first, ShiftOf(second_bytes, modulus), modulus) ^ second;
+}
+
+uint32_t ChunkChecksum::Combine(const char* sums, int64_t data_bytes) const {
+  const uint32_t modulus = ModulusOf(type_);
+  const uint32_t chunk_shift = ShiftOf(chunk_bytes_, modulus);
+  uint32_t crc = 0;
+  for (; data_bytes >= chunk_bytes_; data_bytes -= chunk_bytes_, sums += 4) {
+    crc = Multiply(crc, chunk_shift, modulus) ^ LoadBigEndian<uint32_t>(sums);
   }
-  return first ^ second;
+  return data_bytes == 0 ? crc : Concatenate(crc, LoadBigEndian<uint32_t>(sums), data_bytes);
 }
 
 void ChunkChecksum::Compute(std::string_view data, char* sums) const {

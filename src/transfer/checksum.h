@@ -34,10 +34,14 @@ class ChunkChecksum {
   uint32_t Extend(uint32_t crc, std::string_view data) const;
   // The CRC of two runs of bytes, one after the other, from the CRC of each. That of no bytes is 0.
   uint32_t Concatenate(uint32_t first, uint32_t second, int64_t second_bytes) const;
+  // The CRC of all of the data that `sums` covers.
+  uint32_t Combine(const char* sums, int64_t data_bytes) const;
   // Writes SumBytes(data.size()) bytes to `sums`.
   void Compute(std::string_view data, char* sums) const;
   // How many bytes of `data` come before the first chunk that `sums` contradicts.
   size_t VerifiedPrefix(std::string_view data, const char* sums) const;
+
+  friend bool operator==(const ChunkChecksum&, const ChunkChecksum&) = default;
 
  private:
   pb::ChecksumType type_ = pb::CHECKSUM_NULL;

@@ -141,9 +141,7 @@ TEST_F(BlockServerTest, ReadsAnyRangeWithAnyBuffer) {
 
 TEST_F(BlockServerTest, AReaderGetsAllBeforeADamagedChunkAndNothingOfIt) {
   WriteBlock();
-  std::string damaged = data;
-  damaged[600'000] ^= 1;
-  test::WriteFile(nodes[0].dir / "data/blocks/00/blk_1", damaged);
+  FlipByte(*nodes[0].store, 1, 600'000);
   for (const size_t step : {100, 1 << 20}) {
     std::string out;
     EXPECT_THAT(Drain(Must(BlockReader::Open(nodes[0].info, ReadRequest(0, std::ssize(data)), {})),

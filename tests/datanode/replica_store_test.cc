@@ -13,28 +13,14 @@ using test::PowerLossDisk;
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-absl::Status Write(ReplicaWriter& writer, int64_t offset, std::string_view data) {
-  return writer.Write(offset, data, SumsOf(data));
-}
-
-absl::Status Put(ReplicaStore& store, int64_t block_id, std::string_view data) {
-  ASSIGN_OR_RETURN(const auto writer, store.Create(Block(block_id), kCrc32c));
-  RETURN_IF_ERROR(Write(*writer, 0, data));
-  return writer->Finalize();
-}
-
 class ReplicaStoreTest : public testing::Test {
  protected:
   void Reopen() {
     store.reset();
-    store = Must(OpenStore(disk, folders, [this](int64_t id) { changes.push_back(id); }));
+    store = Must(
+        OpenStore(disk, folders, {.on_change = [this](int64_t id) { changes.push_back(id); }}));
   }
   void SetUp() override { Reopen(); }
-
-  std::filesystem::path DataPath(int64_t block_id) const {
-    const Replica replica = store->Find(block_id).value();
-    return replica.volume->DataPath(replica);
-  }
 
   const test::TempDir dir;
   PowerLossDisk disk{dir.path()};
@@ -51,8 +37,8 @@ TEST_F(ReplicaStoreTest, SpreadsReplicasOverVolumesAndFindsThemAgain) {
   EXPECT_THAT(changes, ElementsAre(1, 2));
   Reopen();
   EXPECT_EQ(store->identity(), identity);
-  EXPECT_EQ(DataPath(1), dir / "a/blocks/00/blk_1");
-  EXPECT_EQ(DataPath(2), dir / "b/blocks/00/blk_2");
+  EXPECT_EQ(DataPathOf(*store, 1), dir / "a/blocks/00/blk_1");
+  EXPECT_EQ(DataPathOf(*store, 2), dir / "b/blocks/00/blk_2");
   EXPECT_EQ(ContentsOf(*store, 1), data);
   EXPECT_TRUE(store->Find(1)->finalized());
   EXPECT_EQ(store->Usage().used(), 3003);
@@ -62,7 +48,8 @@ TEST_F(ReplicaStoreTest, WritesTheDocumentedChecksumFile) {
   Must(Put(*store, 7, "123456789"));
   const std::string file = test::ReadFile(dir / "a/blocks/00/blk_7_1001.meta");
   EXPECT_EQ(file.substr(0, 20), std::string("TKCS\0\1\0\2\0\0\2\0\0\0\0\0\0\0\0\7", 20));
-  EXPECT_EQ(file.substr(20), SumsOf(file.substr(0, 20)) + "\xe3\x06\x92\x83");
+  EXPECT_EQ(file.substr(20),
+            SumsOf(file.substr(0, 20)) + std::string(12, '\0') + "\xe3\x06\x92\x83");
 }
 
 TEST_F(ReplicaStoreTest, ServesOnlyACurrentReplicaOfItsOwnPool) {
@@ -119,7 +106,8 @@ TEST_F(ReplicaStoreTest, ReservesRoomOnlyWhileAWriterLives) {
 
 TEST_F(ReplicaStoreTest, KeepsTheCheckedPrefixOfAnInterruptedReplica) {
   Must(Write(*Must(store->Create(Block(1), kCrc32c)), 0, data.substr(0, 1000)));
-  test::WriteFile(DataPath(1), data);  // The checksums of these last bytes were never written.
+  test::WriteFile(DataPathOf(*store, 1),
+                  data);  // The checksums of these last bytes were never written.
   Reopen();
   EXPECT_EQ(store->Find(1)->state, ReplicaState::kInterrupted);
   EXPECT_EQ(ContentsOf(*store, 1), data.substr(0, 1000));
@@ -183,12 +171,12 @@ void ExpectSoundAfterRestart(const std::filesystem::path& root, int finalized,
 TEST(ReplicaStoreCrashTest, KeepsEveryFinalizedReplicaWhicheverStepFails) {
   const std::string data = test::SeededBytes(10 * kKiB + 1, 2);
   for (const auto fault : {PowerLossDisk::Fault::kCrash, PowerLossDisk::Fault::kNoSpace}) {
-    for (int step = 0, finalized = 0; finalized < 3; ++step) {
+    for (int step = 0;; ++step) {
       SCOPED_TRACE(step);
       const test::TempDir dir;
       PowerLossDisk disk(dir.path());
       disk.FailAfter(step, fault);
-      finalized = WriteUntilFailure(disk, dir, data);
+      const int finalized = WriteUntilFailure(disk, dir, data);
       ASSERT_TRUE(finalized == 3 || disk.has_failed());
 
       const test::TempDir after;
@@ -199,6 +187,7 @@ TEST(ReplicaStoreCrashTest, KeepsEveryFinalizedReplicaWhicheverStepFails) {
         ExpectSoundAfterRestart(after / std::to_string(seed), finalized, data);
       }
       ExpectSoundAfterRestart(dir.path(), finalized, data);  // Only the process died.
+      if (!disk.has_failed()) break;
     }
   }
 }

@@ -13,10 +13,9 @@ namespace tusk::datanode {
 inline const transfer::ChunkChecksum kCrc32c(pb::CHECKSUM_CRC32C, 512);
 
 inline absl::StatusOr<std::unique_ptr<ReplicaStore>> OpenStore(
-    Disk& disk, const std::vector<Volume::Path>& folders,
-    ReplicaStore::ChangeListener on_change = [](int64_t) {}) {
+    Disk& disk, const std::vector<Volume::Path>& folders, ReplicaStore::Listeners listeners = {}) {
   ASSIGN_OR_RETURN(Storage storage, OpenStorage(disk, folders, "cluster", "pool"));
-  return ReplicaStore::Load(std::move(storage), std::move(on_change));
+  return ReplicaStore::Load(std::move(storage), std::move(listeners));
 }
 
 inline pb::ExtendedBlock Block(int64_t id, int64_t generation_stamp = 1001) {
@@ -33,10 +32,31 @@ inline std::string SumsOf(std::string_view data) {
   return sums;
 }
 
+inline absl::Status Write(ReplicaWriter& writer, int64_t offset, std::string_view data) {
+  return writer.Write(offset, data, SumsOf(data));
+}
+
+inline absl::Status Put(ReplicaStore& store, int64_t block_id, std::string_view data) {
+  ASSIGN_OR_RETURN(const auto writer, store.Create(Block(block_id), kCrc32c));
+  RETURN_IF_ERROR(Write(*writer, 0, data));
+  return writer->Finalize();
+}
+
+inline std::filesystem::path DataPathOf(const ReplicaStore& store, int64_t block_id) {
+  const Replica replica = store.Find(block_id).value();
+  return replica.volume->DataPath(replica);
+}
+
+inline void FlipByte(const ReplicaStore& store, int64_t block_id, size_t offset) {
+  std::string bytes = test::ReadFile(DataPathOf(store, block_id));
+  bytes.at(offset) ^= 1;
+  test::WriteFile(DataPathOf(store, block_id), bytes);
+}
+
 // The replica's data, which must all match its checksums.
 inline std::string ContentsOf(ReplicaStore& store, int64_t block_id) {
-  const OpenReplica open = test::Must(store.Open(Block(block_id)));
-  EXPECT_EQ(test::Must(open.files.IntactLength()), open.replica.length);
+  const OpenReplica open = test::Must(store.Open(block_id));
+  EXPECT_OK(open.VerifyFrom(0));
   std::string data(open.replica.length, '\0');
   test::Must(open.files.data->ReadExactlyAt(0, data));
   return data;

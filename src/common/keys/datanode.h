@@ -26,6 +26,32 @@ inline const ListKey kDataNodeDataDirs({
     .default_value = "",
     .description = "The folders that hold replicas, one on each disk. It must be set.",
 });
+inline const SizeKey kDataNodeReservedBytes({
+    .name = "dfs.datanode.du.reserved",
+    .default_value = "0",
+    .description = "How much of each disk a DataNode leaves free for other uses.",
+});
+inline const TimeKey kVolumeCheckInterval({
+    .name = "dfs.datanode.disk.check.interval",
+    .default_value = "3s",
+    .description = "How often a DataNode looks for folders that have failed, and for failed ones "
+                   "that work again or have been replaced.",
+    .min = 1,
+});
+inline const TimeKey kScanPeriod({
+    .name = "dfs.datanode.scan.period.hours",
+    .default_value = "504",
+    .description = "How long a replica goes between scans for damage. 0 means the default, and -1 "
+                   "scans only replicas that have failed a read.",
+    .min = INT64_MIN,
+    .unit = 1h,
+});
+inline const SizeKey kScannerBytesPerSecond({
+    .name = "dfs.block.scanner.volume.bytes.per.second",
+    .default_value = "8m",
+    .description = "How fast each folder is scanned for damage. The default covers 14 TB in three "
+                   "weeks. 0 scans only replicas that have failed a read.",
+});
 inline const IntKey kDataNodeMaxTransfers({
     .name = "dfs.datanode.max.transfer.threads",
     .default_value = "4096",

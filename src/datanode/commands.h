@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+
+#include "common/executor.h"
+#include "datanode/replica_store.h"
+
+namespace tusk::datanode {
+
+pb::ReportedReplica ToReported(const Replica& replica);
+
+// Carries out the NameNode's commands in the background. Each kind has threads of its own, so that
+// a recovery never waits for copies or deletions. Thread-safe.
+class CommandRunner {
+ public:
+  // Given a report without a session. Must not block.
+  using OutcomeListener = std::function<void(const pb::OutcomeReportRequest&)>;
+
+  CommandRunner(ReplicaStore& store, transfer::ConnectOptions options, OutcomeListener on_outcome)
+      : store_(store), options_(std::move(options)), on_outcome_(std::move(on_outcome)) {}
+  ~CommandRunner() { stopping_ = true; }
+
+  void Run(const pb::DataNodeHeartbeatResponse& commands);
+  int active_copies() const { return active_copies_; }
+
+ private:
+  void Freeze(const pb::FreezeReplicaCommand& command);
+  void Copy(const pb::CopyBlockCommand& command);
+  absl::Status TryCopy(const pb::CopyBlockCommand& command);
+
+  ReplicaStore& store_;
+  const transfer::ConnectOptions options_;
+  const OutcomeListener on_outcome_;
+  std::atomic<bool> stopping_ = false;
+  std::atomic<int> active_copies_ = 0;
+
+  Executor deleter_{1};
+  Executor recoverers_{4};
+  Executor copiers_{8};
+};
+
+}  // namespace tusk::datanode
