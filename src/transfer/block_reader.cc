@@ -8,13 +8,54 @@ namespace {
 
 // Below this, a copy costs less than a system call for each read.
 constexpr int64_t kStageBytes = 16 * kKiB;
+// DataNodes wait four seconds.
+constexpr Duration kIdleTime = 3s;
+constexpr size_t kMaxIdleConnections = 16;
 
 }  // namespace
 
+std::optional<Socket> IdleConnections::Take(const Address& node) {
+  const std::lock_guard lock(mutex_);
+  const MonoTime now = RealClock().Now();
+  while (!idle_.empty() && idle_.front().expiry < now) idle_.pop_front();
+  const auto found = std::ranges::find(idle_, node, &Idle::node);
+  if (found == idle_.end()) return std::nullopt;
+  Socket socket = std::move(found->socket);
+  idle_.erase(found);
+  return socket;
+}
+
+void IdleConnections::Put(const Address& node, Socket socket) {
+  const std::lock_guard lock(mutex_);
+  if (idle_.size() == kMaxIdleConnections) idle_.pop_front();
+  idle_.push_back(
+      {.node = node, .socket = std::move(socket), .expiry = RealClock().Now() + kIdleTime});
+}
+
 absl::StatusOr<BlockReader> BlockReader::Open(const pb::DataNodeInfo& node,
                                               const pb::ReadBlockRequest& request,
-                                              const ConnectOptions& options) {
-  ASSIGN_OR_RETURN(Socket socket, SendRequest(node, options, Operation::kReadBlock, request));
+                                              const ConnectOptions& options,
+                                              IdleConnections* idle) {
+  const Address address = TransferAddress(node);
+  const auto open = [&]() -> absl::StatusOr<BlockReader> {
+    std::optional<Socket> kept = idle == nullptr ? std::nullopt : idle->Take(address);
+    if (kept && WriteRequest(*kept, Operation::kReadBlock, request).ok()) {
+      absl::StatusOr<BlockReader> reader = AwaitResponse(*std::move(kept), request);
+      // That the node had hung up on an idle connection is no fault.
+      const absl::Status& status = reader.status();
+      if (!Is(status, ErrorKind::kEndOfFile) && !Is(status, ErrorKind::kUnreachable)) return reader;
+    }
+    ASSIGN_OR_RETURN(Socket socket, SendRequest(node, options, Operation::kReadBlock, request));
+    return AwaitResponse(std::move(socket), request);
+  };
+  ASSIGN_OR_RETURN(BlockReader reader, open());
+  reader.node_ = address;
+  reader.idle_ = idle;
+  return reader;
+}
+
+absl::StatusOr<BlockReader> BlockReader::AwaitResponse(Socket socket,
+                                                       const pb::ReadBlockRequest& request) {
   pb::BlockOpResponse response;
   RETURN_IF_ERROR(socket.ReadDelimited(response));
   RETURN_IF_ERROR(FromTransferStatus(response.status(), response.message()));
@@ -78,11 +119,13 @@ absl::StatusOr<std::string_view> BlockReader::Receive(std::span<char> buffer) {
 
 size_t BlockReader::Deliver(size_t count) {
   position_ += static_cast<int64_t>(count);
-  // A courtesy that lets the DataNode see an orderly end. The data is already verified.
+  // An orderly end lets the connection carry another request. The data is already verified.
   if (remaining() == 0 && packet_left_ == 0 && ReadPacketHead(socket_, checksum_).ok()) {
     pb::ClientReadStatus status;
     status.set_status(pb::TRANSFER_CHECKSUM_OK);
-    socket_.WriteDelimited(status).IgnoreError();
+    if (socket_.WriteDelimited(status).ok() && idle_ != nullptr) {
+      idle_->Put(node_, std::move(socket_));
+    }
   }
   return count;
 }

@@ -16,6 +16,39 @@ inline absl::StatusOr<unsigned> ParseUmaskValue(std::string_view text, const Key
   return Error(ErrorKind::kInvalidArgument, "expected an octal mask such as 022");
 }
 
+// Whether the value is `kSecond` and not `kFirst`. A Java class name counts by its last part.
+template <const std::string_view& kFirst, const std::string_view& kSecond>
+absl::StatusOr<bool> ParseEitherValue(std::string_view text, const KeySpec& spec) {
+  ASSIGN_OR_RETURN(const std::string value, ParseTextValue(text, spec));
+  const std::string name = value.substr(value.rfind('.') + 1);
+  if (name == kFirst || name == kSecond) return name == kSecond;
+  return Error(ErrorKind::kInvalidArgument, "expected {} or {}", kFirst, kSecond);
+}
+
+inline constexpr std::string_view kCheckedLocalName = "LocalFileSystem";
+inline constexpr std::string_view kRawLocalName = "RawLocalFileSystem";
+inline const Key<bool, ParseEitherValue<kCheckedLocalName, kRawLocalName>> kLocalFilesAreRaw({
+    .name = "fs.file.impl",
+    .default_value = "org.apache.hadoop.fs.LocalFileSystem",
+    .description = "With org.apache.hadoop.fs.RawLocalFileSystem, local files have no .crc files.",
+});
+inline const SizeKey kLocalBytesPerChecksum({
+    .name = "file.bytes-per-checksum",
+    .default_value = "512",
+    .description = "How many bytes of a new local file each checksum in its .crc file covers.",
+    .min = 1,
+    .max = 1 << 20,
+});
+inline constexpr std::string_view kMd5ModeName = "MD5MD5CRC";
+inline constexpr std::string_view kCompositeModeName = "COMPOSITE_CRC";
+inline const Key<bool, ParseEitherValue<kMd5ModeName, kCompositeModeName>> kFileChecksumIsComposite(
+    {
+        .name = "dfs.checksum.combine.mode",
+        .default_value = "MD5MD5CRC",
+        .description =
+            "The kind of a file's checksum. COMPOSITE_CRC does not depend on the sizes of "
+            "blocks and chunks.",
+    });
 inline const Key<unsigned, ParseUmaskValue> kUmask({
     .name = "fs.permissions.umask-mode",
     .default_value = "022",
@@ -50,6 +83,12 @@ inline const IntKey kBlockWriteRetries({
     .default_value = "3",
     .description = "How many more pipelines a writer tries for a block after the first fails to "
                    "open.",
+});
+inline const BoolKey kReplaceFailedDataNodes({
+    .name = "dfs.client.block.write.replace-datanode-on-failure.enable",
+    .default_value = "true",
+    .description = "Whether a writer seeks another DataNode for one that fails in mid-block. "
+                   "Without one, it goes on with the survivors.",
 });
 inline const IntKey kBlockReadRetries({
     .name = "dfs.client.max.block.acquire.failures",

@@ -10,6 +10,8 @@ namespace {
 
 // A quarter of the time after which another writer may take a file over.
 constexpr Duration kLeaseRenewalInterval = 15s;
+// By then the NameNode itself lists a silent node last.
+constexpr Duration kSuspicionTime = 1min;
 
 transfer::ConnectOptions ConnectOptionsOf(const Configuration& configuration) {
   const std::vector<std::string> interfaces = configuration.Get(keys::kClientLocalInterfaces);
@@ -45,6 +47,29 @@ Client::WriterHandle Client::AddWriter(std::function<void()> keep_alive) {
 void Client::RemoveWriter(WriterHandle writer) {
   const std::lock_guard lock(mutex_);
   writers_.erase(writer);
+}
+
+void Client::Suspect(const pb::DataNodeInfo& node) {
+  const std::lock_guard lock(suspects_mutex_);
+  suspect_until_[node.id().uuid()] = RealClock().Now() + kSuspicionTime;
+}
+
+bool Client::IsSuspect(const pb::DataNodeInfo& node) {
+  const std::lock_guard lock(suspects_mutex_);
+  const auto found = suspect_until_.find(node.id().uuid());
+  return found != suspect_until_.end() && RealClock().Now() < found->second;
+}
+
+absl::StatusOr<transfer::BlockReader> Client::ReadReplica(const pb::DataNodeInfo& node,
+                                                          const pb::LocatedBlock& block,
+                                                          int64_t offset, int64_t length,
+                                                          bool verify_checksums) {
+  pb::ReadBlockRequest request;
+  *request.mutable_header() = transfer::MakeHeader(block, name_);
+  request.set_offset(offset);
+  request.set_length(length);
+  request.set_send_checksums(verify_checksums);
+  return transfer::BlockReader::Open(node, request, connect_options_, &idle_connections_);
 }
 
 absl::Status Client::Explain(const absl::Status& failure) const {

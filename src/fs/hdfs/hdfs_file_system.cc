@@ -23,6 +23,11 @@ absl::Status NotFound(const std::string& path) {
   return Error(ErrorKind::kNotFound, "{}: No such file or directory", path);
 }
 
+absl::StatusOr<bool> ResultOf(const absl::StatusOr<pb::BoolResponse>& response) {
+  RETURN_IF_ERROR(response.status());
+  return response->result();
+}
+
 FileStatus ToFileStatus(const std::string& asked_path, const pb::HdfsFileStatus& status) {
   return {.path = JoinPath(asked_path, status.name()),
           .is_directory = status.type() == pb::HdfsFileStatus::DIRECTORY,
@@ -84,6 +89,34 @@ class HdfsFileSystem : public FileSystem {
     return blocks;
   }
 
+  absl::StatusOr<Summary> Summarize(const std::string& path) override {
+    ASSIGN_OR_RETURN(const pb::GetContentSummaryResponse response,
+                     client_.Call(protocol::kGetContentSummary, RequestOn<pb::PathRequest>(path)));
+    const pb::GetContentSummaryResponse::Summary& summary = response.summary();
+    return Summary{.length = summary.length(),
+                   .files = summary.files(),
+                   .directories = summary.directories(),
+                   .space_consumed = summary.space_consumed(),
+                   .name_quota = summary.name_quota(),
+                   .space_quota = summary.space_quota()};
+  }
+
+  absl::StatusOr<Space> GetSpace(const std::string& /*path*/) override {
+    ASSIGN_OR_RETURN(const pb::GetFsStatsResponse stats, client_.Call(protocol::kGetFsStats, {}));
+    return Space{
+        .capacity = stats.capacity(), .used = stats.used(), .remaining = stats.remaining()};
+  }
+
+  absl::StatusOr<FileChecksum> Checksum(const std::string& path) override {
+    return hdfs::ComputeFileChecksum(client_, path);
+  }
+
+  absl::Status CheckAccess(const std::string& path, Access access) override {
+    auto request = RequestOn<pb::CheckAccessRequest>(path);
+    request.set_access(static_cast<uint32_t>(access));
+    return client_.Call(protocol::kCheckAccess, request).status();
+  }
+
   absl::StatusOr<std::unique_ptr<Reader>> Open(const std::string& path) override {
     return hdfs::OpenReader(client_, path, /*verify_checksums=*/true);
   }
@@ -95,6 +128,34 @@ class HdfsFileSystem : public FileSystem {
   absl::StatusOr<std::unique_ptr<Writer>> Create(const std::string& path,
                                                  const CreateOptions& options) override {
     return hdfs::CreateWriter(client_, path, options);
+  }
+
+  absl::StatusOr<std::unique_ptr<Writer>> Append(const std::string& path) override {
+    return hdfs::AppendWriter(client_, path);
+  }
+
+  absl::StatusOr<bool> Truncate(const std::string& path, int64_t length) override {
+    auto request = RequestOn<pb::TruncateRequest>(path);
+    request.set_length(length);
+    request.set_client_name(client_.name());
+    return ResultOf(client_.Call(protocol::kTruncate, request));
+  }
+
+  absl::Status Concat(const std::string& target, const std::vector<std::string>& sources) override {
+    pb::ConcatRequest request;
+    request.set_target(target);
+    request.mutable_sources()->Assign(sources.begin(), sources.end());
+    return client_.Call(protocol::kConcat, request).status();
+  }
+
+  absl::StatusOr<bool> RecoverLease(const std::string& path) override {
+    auto request = RequestOn<pb::RecoverLeaseRequest>(path);
+    request.set_client_name(client_.name());
+    return ResultOf(client_.Call(protocol::kRecoverLease, request));
+  }
+
+  absl::StatusOr<bool> IsClosed(const std::string& path) override {
+    return ResultOf(client_.Call(protocol::kIsFileClosed, RequestOn<pb::PathRequest>(path)));
   }
 
   absl::Status MakeDirectories(const std::string& path, unsigned mode) override {
@@ -131,6 +192,14 @@ class HdfsFileSystem : public FileSystem {
       auto request = RequestOn<pb::SetPermissionRequest>(path);
       request.mutable_permission()->set_mode(*attributes.mode);
       RETURN_IF_ERROR(client_.Call(protocol::kSetPermission, request).status());
+    }
+    if (attributes.replication) {
+      auto request = RequestOn<pb::SetReplicationRequest>(path);
+      request.set_replication(*attributes.replication);
+      ASSIGN_OR_RETURN(const bool set, ResultOf(client_.Call(protocol::kSetReplication, request)));
+      if (!set)
+        return Error(ErrorKind::kNotFound, "cannot set the replication of {}: no file is there",
+                     path);
     }
     if (!attributes.owner && !attributes.group) return absl::OkStatus();
     auto request = RequestOn<pb::SetOwnerRequest>(path);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 #include <map>
 #include <optional>
 #include <set>
@@ -9,7 +10,6 @@
 #include "common/log.h"
 #include "common/protocols/client_datanode.h"
 #include "fs/hdfs/streams.h"
-#include "transfer/block_reader.h"
 
 namespace tusk::fs::hdfs {
 namespace {
@@ -26,7 +26,7 @@ class HdfsReader : public Reader {
       : client_(client), path_(std::move(path)), verify_checksums_(verify_checksums) {}
 
   absl::Status Open() {
-    ASSIGN_OR_RETURN(const pb::LocatedBlocks located, LookUp());
+    ASSIGN_OR_RETURN(const pb::LocatedBlocks located, LookUp(0));
     length_ = located.file_length();
     if (!located.has_last_block()) return absl::OkStatus();
     last_block_ = located.last_block();
@@ -39,11 +39,59 @@ class HdfsReader : public Reader {
   }
 
   absl::StatusOr<size_t> Read(std::span<char> buffer) override {
+    // The first read after a jump may be the only one there, so it asks for no more than it needs.
+    stream_.limit = std::exchange(jumped_, false) ? stream_.position + std::ssize(buffer) : length_;
+    return Fill(stream_, buffer);
+  }
+
+  absl::StatusOr<size_t> ReadAt(int64_t position, std::span<char> buffer) override {
+    if (position < 0) return OutOfRange(position);
+    if (position >= length_) return 0;
+    Cursor cursor{.position = position, .limit = position + std::ssize(buffer)};
+    return Fill(cursor, buffer);
+  }
+
+  absl::Status Seek(int64_t position) override {
+    if (position < 0 || position > length_) return OutOfRange(position);
+    if (const int64_t gap = position - stream_.position; gap > 0 && gap <= kMaxSkipBytes) {
+      std::array<char, 16 * kKiB> discarded;
+      while (stream_.replica && stream_.position < position) {
+        const size_t size = std::min(std::ssize(discarded), position - stream_.position);
+        if (!ReadFromReplica(stream_, std::span(discarded).first(size)).ok()) break;
+      }
+    }
+    if (position != stream_.position) {
+      stream_ = {.position = position};
+      jumped_ = true;
+    }
+    return absl::OkStatus();
+  }
+
+  int64_t position() const override { return stream_.position; }
+  int64_t length() const override { return length_; }
+
+ private:
+  struct Cursor {
+    int64_t position = 0;
+    int64_t limit = 0;  // No more than this is asked of a DataNode.
+    pb::DataNodeInfo node;
+    std::optional<transfer::BlockReader> replica;  // At `position`, on `node`.
+    pb::LocatedBlock block;                        // The replica's.
+  };
+  // Why each node has failed at a cursor's position, by UUID.
+  using Failures = std::map<std::string, absl::Status>;
+
+  absl::Status OutOfRange(int64_t position) const {
+    return Error(ErrorKind::kEndOfFile, "cannot seek to byte {} of {}, which has {}", position,
+                 path_, length_);
+  }
+
+  absl::StatusOr<size_t> Fill(Cursor& cursor, std::span<char> buffer) {
     size_t filled = 0;
-    while (filled < buffer.size() && position_ < length_) {
-      const absl::StatusOr<size_t> count = ReadSome(buffer.subspan(filled));
+    while (filled < buffer.size() && cursor.position < length_) {
+      const absl::StatusOr<size_t> count = ReadSome(cursor, buffer.subspan(filled));
       if (!count.ok()) {
-        position_ -= static_cast<int64_t>(filled);
+        cursor.position -= static_cast<int64_t>(filled);
         return count.status();
       }
       filled += *count;
@@ -51,85 +99,76 @@ class HdfsReader : public Reader {
     return filled;
   }
 
-  absl::Status Seek(int64_t position) override {
-    if (position < 0 || position > length_) {
-      return Error(ErrorKind::kEndOfFile, "cannot seek to byte {} of {}, which has {}", position,
-                   path_, length_);
-    }
-    if (const int64_t gap = position - position_; gap > 0 && gap <= kMaxSkipBytes) {
-      std::array<char, 16 * kKiB> discarded;
-      while (replica_ && position_ < position) {
-        const size_t size = std::min(std::ssize(discarded), position - position_);
-        if (!ReadFromReplica(std::span(discarded).first(size)).ok()) break;
-      }
-    }
-    if (position != position_) replica_.reset();
-    position_ = position;
-    return absl::OkStatus();
-  }
-
-  int64_t position() const override { return position_; }
-  int64_t length() const override { return length_; }
-
- private:
-  // Why each node has failed at the current position, by UUID.
-  using Failures = std::map<std::string, absl::Status>;
-
-  absl::StatusOr<size_t> ReadSome(std::span<char> buffer) {
+  absl::StatusOr<size_t> ReadSome(Cursor& cursor, std::span<char> buffer) {
     Failures failures;
     int retries = 0;
     while (true) {
-      if (!replica_) {
-        ASSIGN_OR_RETURN(const pb::LocatedBlock* block, CurrentBlock());
-        if (!Connect(*block, failures)) {
-          RETURN_IF_ERROR(PrepareRetry(*block, std::exchange(failures, {}), retries++));
+      if (!cursor.replica) {
+        ASSIGN_OR_RETURN(cursor.block, BlockAt(cursor.position));
+        if (!Connect(cursor, failures)) {
+          RETURN_IF_ERROR(PrepareRetry(cursor.block, std::exchange(failures, {}), retries++));
           continue;
         }
       }
-      const absl::StatusOr<size_t> count = ReadFromReplica(buffer);
+      const absl::StatusOr<size_t> count = ReadFromReplica(cursor, buffer);
       if (count.ok()) {
         WarnOfDamage(failures);
         return count;
       }
-      NoteFailure(count.status(), failures);
+      NoteFailure(cursor, count.status(), failures);
     }
   }
 
-  absl::StatusOr<size_t> ReadFromReplica(std::span<char> buffer) {
-    absl::StatusOr<size_t> count = replica_->ReadSome(buffer);
-    position_ += static_cast<int64_t>(count.value_or(0));
-    if (!count.ok() || replica_->remaining() == 0) replica_.reset();
+  static absl::StatusOr<size_t> ReadFromReplica(Cursor& cursor, std::span<char> buffer) {
+    absl::StatusOr<size_t> count = cursor.replica->ReadSome(buffer);
+    cursor.position += static_cast<int64_t>(count.value_or(0));
+    if (!count.ok() || cursor.replica->remaining() == 0) cursor.replica.reset();
     return count;
   }
 
-  // Opens the nearest replica that is not among `failures`, leaving till last the nodes that failed
-  // earlier in the file.
-  bool Connect(const pb::LocatedBlock& block, Failures& failures) {
-    pb::ReadBlockRequest request;
-    *request.mutable_header() = transfer::MakeHeader(block, client_.name());
-    request.set_offset(position_ - block.offset());
-    request.set_length(EndOf(block) - position_);
-    request.set_send_checksums(verify_checksums_);
-    for (const bool suspect : {false, true}) {
+  // Opens the nearest replica that is not among `failures`, leaving suspect nodes till last.
+  bool Connect(Cursor& cursor, Failures& failures) {
+    const pb::LocatedBlock& block = cursor.block;
+    const int64_t offset = cursor.position - block.offset();
+    const int64_t length = std::min(EndOf(block), cursor.limit) - cursor.position;
+    for (const bool try_suspects : {false, true}) {
       for (const pb::DataNodeInfo& node : block.locations()) {
         const std::string& uuid = node.id().uuid();
-        if (failures.contains(uuid) || suspects_.contains(uuid) != suspect) continue;
-        node_ = node;
-        auto opened = transfer::BlockReader::Open(node, request, client_.connect_options());
+        if (failures.contains(uuid)) continue;
+        if (!try_suspects && (suspects_.contains(uuid) || client_.IsSuspect(node))) continue;
+        cursor.node = node;
+        auto opened = client_.ReadReplica(node, block, offset, length, verify_checksums_);
         if (opened.ok()) {
-          replica_.emplace(*std::move(opened));
+          cursor.replica.emplace(*std::move(opened));
           return true;
         }
-        NoteFailure(opened.status(), failures);
+        NoteFailure(cursor, opened.status(), failures);
       }
     }
     return false;
   }
 
-  void NoteFailure(const absl::Status& failure, Failures& failures) {
-    suspects_.insert(node_.id().uuid());
-    failures[node_.id().uuid()] =
-        WithContext(failure, "DataNode {}", transfer::TransferAddress(node_));
+  void NoteFailure(const Cursor& cursor, const absl::Status& failure, Failures& failures) {
+    const std::string& uuid = cursor.node.id().uuid();
+    suspects_.insert(uuid);
+    failures[uuid] = WithContext(failure, "DataNode {}", transfer::TransferAddress(cursor.node));
+    if (Is(failure, ErrorKind::kUnreachable) || Is(failure, ErrorKind::kTimedOut)) {
+      client_.Suspect(cursor.node);
+    }
+    if (Is(failure, ErrorKind::kChecksum)) ReportDamage(cursor);
+  }
+
+  void ReportDamage(const Cursor& cursor) {
+    if (cursor.block.corrupt()) return;  // The NameNode knows.
+    pb::ReportBadBlocksRequest request;
+    pb::LocatedBlock& damaged = *request.add_blocks();
+    *damaged.mutable_block() = cursor.block.block();
+    *damaged.mutable_token() = cursor.block.token();
+    damaged.set_offset(cursor.block.offset());
+    damaged.set_corrupt(false);
+    *damaged.add_locations() = cursor.node;
+    // The read does not depend on it, and the DataNode's scanner will find the damage too.
+    client_.Call(client_namenode::kReportBadBlocks, request).IgnoreError();
   }
 
   void WarnOfDamage(const Failures& failures) const {
@@ -160,25 +199,25 @@ class HdfsReader : public Reader {
     return absl::OkStatus();
   }
 
-  absl::StatusOr<const pb::LocatedBlock*> CurrentBlock() {
-    if (const pb::LocatedBlock* known = FindBlock()) return known;
-    ASSIGN_OR_RETURN(const pb::LocatedBlocks located, LookUp());
+  absl::StatusOr<pb::LocatedBlock> BlockAt(int64_t position) {
+    if (const pb::LocatedBlock* known = FindBlock(position)) return *known;
+    ASSIGN_OR_RETURN(const pb::LocatedBlocks located, LookUp(position));
     ASSIGN_OR_RETURN(const bool same_file, IsSameFile(located));
     if (same_file) Remember(located);
-    if (const pb::LocatedBlock* found = FindBlock()) return found;
+    if (const pb::LocatedBlock* found = FindBlock(position)) return *found;
     return Error(ErrorKind::kIo, "{} was replaced or cut short while it was being read", path_);
   }
 
-  const pb::LocatedBlock* FindBlock() const {
+  const pb::LocatedBlock* FindBlock(int64_t position) const {
     const auto found = std::ranges::find_if(blocks_, [&](const pb::LocatedBlock& block) {
-      return block.offset() <= position_ && position_ < EndOf(block);
+      return block.offset() <= position && position < EndOf(block);
     });
     return found == blocks_.end() ? nullptr : &*found;
   }
 
-  absl::StatusOr<pb::LocatedBlocks> LookUp() {
+  absl::StatusOr<pb::LocatedBlocks> LookUp(int64_t position) {
     const int64_t block_size = std::min(client_.configuration().Get(keys::kBlockSize), 64 * kGiB);
-    return LocateBlocks(client_, path_, position_, kBlocksPerLookup * block_size);
+    return LocateBlocks(client_, path_, position, kBlocksPerLookup * block_size);
   }
 
   void Remember(const pb::LocatedBlocks& located) {
@@ -212,10 +251,17 @@ class HdfsReader : public Reader {
       address.port = node.id().ipc_port();
       rpc::IpcClient datanode(address, {.user = client_.user(), .timeout = options.timeout});
       const auto response = datanode.Call(client_datanode::kGetReplicaVisibleLength, request);
-      if (response.ok()) return response->length();
-      if (!Is(response.status(), ErrorKind::kReplicaNotFound)) failure = response.status();
+      if (response.ok() && response->length() >= 0) return response->length();
+      if (response.ok()) {
+        failure = Error(ErrorKind::kRecoveryInProgress, "its last block awaits recovery");
+      } else if (!Is(response.status(), ErrorKind::kReplicaNotFound)) {
+        failure = response.status();
+      }
     }
-    if (failure.ok()) return 0;  // The writer has not begun the block.
+    if (failure.ok()) {
+      if (block.block().num_bytes() == 0) return 0;  // The writer has not begun the block.
+      failure = Error(ErrorKind::kIo, "no live DataNode has its last block");
+    }
     return Error(ErrorKind::kBlockMissing,
                  "cannot find the length of {}, which is still open ({}); start its DataNodes",
                  path_, failure);
@@ -225,12 +271,11 @@ class HdfsReader : public Reader {
   const std::string path_;
   const bool verify_checksums_;
   int64_t length_ = 0;
-  int64_t position_ = 0;
   pb::LocatedBlock last_block_;  // As of opening.
   std::vector<pb::LocatedBlock> blocks_;
-  std::set<std::string> suspects_;
-  pb::DataNodeInfo node_;
-  std::optional<transfer::BlockReader> replica_;  // At `position_`, on `node_`.
+  std::set<std::string> suspects_;  // The nodes that have failed in this file.
+  Cursor stream_;
+  bool jumped_ = false;
 };
 
 }  // namespace

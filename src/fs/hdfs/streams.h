@@ -1,4 +1,4 @@
-// Readers and writers of files on HDFS. The client must outlive them.
+// The contents of files on HDFS. The client must outlive its readers and writers.
 #pragma once
 
 #include <memory>
@@ -14,13 +14,17 @@ absl::StatusOr<pb::LocatedBlocks> LocateBlocks(Client& client, const std::string
                                                int64_t offset, int64_t length);
 
 // Reads each block from the nearest replica that works, and moves to another in mid-block if that
-// one fails. A file still being written is read as far as it has been acknowledged.
+// one fails. Damage is reported to the NameNode. A file still being written is read as far as it
+// has been acknowledged.
 absl::StatusOr<std::unique_ptr<Reader>> OpenReader(Client& client, const std::string& path,
                                                    bool verify_checksums);
 
-// Writes each block through a pipeline of DataNodes, leaving out those that fail to join one. A
-// failure in mid-block fails the file.
+// Each writes every block through a pipeline of DataNodes, and goes on as long as one of them does.
 absl::StatusOr<std::unique_ptr<Writer>> CreateWriter(Client& client, const std::string& path,
                                                      const CreateOptions& options);
+absl::StatusOr<std::unique_ptr<Writer>> AppendWriter(Client& client, const std::string& path);
+
+// Of a closed file, in the form that dfs.checksum.combine.mode names.
+absl::StatusOr<FileChecksum> ComputeFileChecksum(Client& client, const std::string& path);
 
 }  // namespace tusk::fs::hdfs

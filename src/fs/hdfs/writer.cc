@@ -1,213 +1,131 @@
-#include <algorithm>
+#include <functional>
 #include <optional>
-#include <thread>
 
 #include "common/keys/file_client.h"
 #include "common/keys/namenode.h"
+#include "fs/hdfs/open_file.h"
 #include "fs/hdfs/streams.h"
-#include "transfer/block_writer.h"
 
 namespace tusk::fs::hdfs {
 namespace {
 
-// After this, a node that failed may be back.
-constexpr Duration kExclusionTime = 10min;
-
 class HdfsWriter : public Writer {
  public:
-  HdfsWriter(Client& client, std::string path, const pb::HdfsFileStatus& file,
+  HdfsWriter(Client& client, std::string path, const pb::HdfsFileStatus& status,
              transfer::ChunkChecksum checksum)
       : client_(client),
-        path_(std::move(path)),
-        file_id_(file.file_id()),
-        block_size_(file.block_size()),
-        checksum_(checksum),
+        file_(client, std::move(path), status, checksum),
         registration_(client.AddWriter([this] { KeepAlive(); })) {}
 
   ~HdfsWriter() override { client_.RemoveWriter(registration_); }
 
-  absl::Status Write(std::string_view data) override {
-    const std::lock_guard lock(mutex_);
-    if (closed_) return Error(ErrorKind::kIo, "cannot write {}: it has been closed", path_);
-    if (status_.ok()) Record(WriteBlocks(data));
-    return status_;
+  // Goes on inside the file's last block.
+  absl::Status Resume(const pb::LocatedBlock& block) {
+    return Run([&] { return BeginBlock(file_.ReopenBlock(block), block.block().num_bytes()); });
   }
 
-  absl::Status Flush() override {
-    return Error(ErrorKind::kUnsupported, "cannot flush {}; close it", path_);
+  absl::Status Write(std::string_view data) override {
+    return Run([&] { return WriteBlocks(data); });
   }
-  absl::Status Sync() override { return Flush(); }
+  absl::Status Flush() override {
+    return Run([&] { return FlushBlock(/*sync=*/false); });
+  }
+  absl::Status Sync() override {
+    return Run([&] { return FlushBlock(/*sync=*/true); });
+  }
 
   absl::Status Close() override {
-    const std::lock_guard lock(mutex_);
-    if (std::exchange(closed_, true)) return status_;
-    if (status_.ok() && block_writer_) Record(FinishBlock());
-    if (status_.ok()) Record(Complete());
-    return status_;
+    if (closed_) return status_;
+    absl::Status status = Run([&] {
+      if (block_) RETURN_IF_ERROR(FinishBlock());
+      return file_.Complete();
+    });
+    closed_ = true;
+    return status;
   }
 
  private:
-  struct Exclusion {
-    pb::DataNodeInfo node;
-    MonoTime until;
-  };
+  // The first step that fails is the last.
+  template <typename Step>
+  absl::Status Run(const Step& step) {
+    if (closed_) return Error(ErrorKind::kIo, "cannot write {}: it has been closed", file_.path());
+    const std::lock_guard lock(mutex_);
+    if (status_.ok()) status_ = WithContext(step(), "cannot write {}", file_.path());
+    if (!status_.ok()) block_.reset();
+    return status_;
+  }
 
   absl::Status WriteBlocks(std::string_view data) {
     while (!data.empty()) {
-      if (!block_writer_) RETURN_IF_ERROR(BeginBlock());
-      const std::string_view piece = data.substr(0, block_size_ - block_writer_->length());
-      RETURN_IF_ERROR(CheckPipeline(block_writer_->Write(piece)));
+      if (!block_) RETURN_IF_ERROR(BeginBlock(file_.AddBlock(), 0));
+      const std::string_view piece = data.substr(0, file_.block_size() - block_->length());
+      RETURN_IF_ERROR(block_->Write(piece));
       data.remove_prefix(piece.size());
-      if (block_writer_->length() == block_size_) RETURN_IF_ERROR(FinishBlock());
+      if (block_->length() == file_.block_size()) RETURN_IF_ERROR(FinishBlock());
     }
     return absl::OkStatus();
   }
 
-  absl::Status BeginBlock() {
-    const Configuration& configuration = client_.configuration();
-    std::vector<absl::Status> failures;
-    while (std::ssize(failures) <= configuration.Get(keys::kBlockWriteRetries)) {
-      const absl::StatusOr<pb::LocatedBlock> block = AddBlock();
-      if (!block.ok() && failures.empty()) return block.status();
-      if (!block.ok()) {
-        return Error(KindOf(block.status()), "{}; {}", fmt::join(failures, "; "), block.status());
-      }
-      transfer::Pipeline pipeline({block->locations().begin(), block->locations().end()},
-                                  client_.connect_options());
-      const absl::Status opened = pipeline.Open(NewBlockRequest(*block));
-      if (opened.ok()) {
-        last_block_ = block->block();
-        block_writer_.emplace(std::move(pipeline), checksum_,
-                              configuration.Get(keys::kWritePacketSize));
-        return absl::OkStatus();
-      }
-      failures.push_back(Blame(pipeline, opened));
-      excluded_.push_back({.node = pipeline.nodes()[pipeline.failed_node()],
-                           .until = RealClock().Now() + kExclusionTime});
-      auto abandon = RequestOnFile<pb::AbandonBlockRequest>();
-      *abandon.mutable_block() = block->block();
-      RETURN_IF_ERROR(client_.Call(client_namenode::kAbandonBlock, abandon).status());
-    }
-    return Error(ErrorKind::kIo, "{}; start those DataNodes, or see their logs",
-                 fmt::join(failures, "; "));
+  absl::Status BeginBlock(absl::StatusOr<transfer::Pipeline> pipeline, int64_t length) {
+    RETURN_IF_ERROR(pipeline.status());
+    block_.emplace(*std::move(pipeline), file_.checksum(),
+                   client_.configuration().Get(keys::kWritePacketSize), length,
+                   std::bind_front(&OpenFile::Mend, &file_));
+    return absl::OkStatus();
   }
 
-  absl::StatusOr<pb::LocatedBlock> AddBlock() {
-    auto request = RequestOnFile<pb::AddBlockRequest>();
-    if (last_block_) *request.mutable_previous() = *last_block_;
-    std::erase_if(excluded_, [](const Exclusion& e) { return e.until < RealClock().Now(); });
-    for (const Exclusion& exclusion : excluded_) *request.add_excluded() = exclusion.node;
-    pb::LocatedBlock block;
-    RETURN_IF_ERROR(Persist([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const pb::AddBlockResponse response,
-                       client_.Call(client_namenode::kAddBlock, request));
-      block = response.block();
-      return absl::OkStatus();
-    }));
-    if (block.locations().empty()) return Error(ErrorKind::kIo, "the NameNode named no DataNode");
-    return block;
-  }
-
-  pb::WriteBlockRequest NewBlockRequest(const pb::LocatedBlock& block) const {
-    pb::WriteBlockRequest request;
-    *request.mutable_header() = transfer::MakeHeader(block, client_.name());
-    request.mutable_header()->mutable_base()->mutable_block()->set_num_bytes(block_size_);
-    request.set_stage(pb::WriteBlockRequest::CREATE);
-    request.set_min_bytes_received(0);
-    request.set_max_bytes_received(0);
-    request.set_latest_generation_stamp(0);
-    *request.mutable_checksum() = checksum_.ToSpec();
-    return request;
+  absl::Status FlushBlock(bool sync) {
+    if (!block_) return absl::OkStatus();  // A finished block is on disk.
+    RETURN_IF_ERROR(block_->Flush(sync));
+    return file_.NoteFlush(block_->length());
   }
 
   absl::Status FinishBlock() {
-    RETURN_IF_ERROR(CheckPipeline(block_writer_->Finish()));
-    last_block_->set_num_bytes(block_writer_->length());
-    block_writer_.reset();
+    RETURN_IF_ERROR(block_->Finish());
+    file_.EndBlock(block_->length());
+    block_.reset();
     return absl::OkStatus();
-  }
-
-  absl::Status Complete() {
-    auto request = RequestOnFile<pb::CompleteRequest>();
-    if (last_block_) *request.mutable_last() = *last_block_;
-    return Persist([&]() -> absl::Status {
-      ASSIGN_OR_RETURN(const pb::BoolResponse closed,
-                       client_.Call(client_namenode::kComplete, request));
-      if (closed.result()) return absl::OkStatus();
-      return Error(ErrorKind::kNotReplicatedYet,
-                   "too few DataNodes have reported its blocks; check that they are running and "
-                   "can reach the NameNode");
-    });
-  }
-
-  // Repeats a call while the NameNode is waiting for reports, as it is after a restart.
-  absl::Status Persist(const std::function<absl::Status()>& call) const {
-    const MonoTime give_up =
-        RealClock().Now() + client_.configuration().Get(keys::kNameNodeRetryWindow);
-    for (Duration pause = 1ms;; pause = std::min<Duration>(2 * pause, 1s)) {
-      absl::Status status = call();
-      const bool may_pass =
-          Is(status, ErrorKind::kNotReplicatedYet) || Is(status, ErrorKind::kSafeMode);
-      if (!may_pass || RealClock().Now() >= give_up) return status;
-      std::this_thread::sleep_for(pause);
-    }
-  }
-
-  template <typename Request>
-  Request RequestOnFile() const {
-    Request request;
-    request.set_path(path_);
-    request.set_client_name(client_.name());
-    request.set_file_id(file_id_);
-    return request;
-  }
-
-  // The outcome of every use of an open pipeline passes through here.
-  absl::Status CheckPipeline(const absl::Status& status) const {
-    if (status.ok()) return status;
-    return Error(ErrorKind::kIo, "{}; write the file again",
-                 Blame(block_writer_->pipeline(), status));
-  }
-
-  static absl::Status Blame(const transfer::Pipeline& pipeline, const absl::Status& failure) {
-    return WithContext(failure, "DataNode {} failed",
-                       transfer::TransferAddress(pipeline.nodes()[pipeline.failed_node()]));
   }
 
   void KeepAlive() {
     // A writer that is busy needs no help.
     const std::unique_lock lock(mutex_, std::try_to_lock);
-    if (lock && block_writer_) Record(CheckPipeline(block_writer_->KeepAlive()));
-  }
-
-  void Record(const absl::Status& status) {
-    if (status.ok()) return;
-    status_ = WithContext(status, "cannot write {}", path_);
-    block_writer_.reset();
+    if (lock && block_) block_->KeepAlive();
   }
 
   Client& client_;
-  const std::string path_;
-  const int64_t file_id_;
-  const int64_t block_size_;
-  const transfer::ChunkChecksum checksum_;
-
-  std::mutex mutex_;  // Against KeepAlive.
+  OpenFile file_;
   absl::Status status_;
   bool closed_ = false;
-  std::optional<pb::ExtendedBlock> last_block_;
-  std::optional<transfer::BlockWriter> block_writer_;  // Of `last_block_`, until that is finished.
-  std::vector<Exclusion> excluded_;
+  std::mutex mutex_;                            // Guards `block_` against KeepAlive.
+  std::optional<transfer::BlockWriter> block_;  // Of the last block, until that is finished.
   const Client::WriterHandle registration_;
 };
+
+transfer::ChunkChecksum ConfiguredChecksum(const Client& client) {
+  return {pb::CHECKSUM_CRC32C, client.configuration().Get(keys::kBytesPerChecksum)};
+}
+
+// A replica keeps the kind of checksum that it was begun with, and says which to any reader.
+transfer::ChunkChecksum ChecksumOf(Client& client, const pb::LocatedBlock& block) {
+  for (const pb::DataNodeInfo& node : block.locations()) {
+    const auto replica = client.ReadReplica(node, block, 0, 1, /*verify_checksums=*/true);
+    if (replica.ok()) return replica->checksum();
+  }
+  return ConfiguredChecksum(client);
+}
+
+absl::Status CheckBlockSize(const std::string& path, const pb::HdfsFileStatus& status) {
+  if (status.block_size() > 0) return absl::OkStatus();
+  return Error(ErrorKind::kCorrupt, "the NameNode gave {} no block size", path);
+}
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Writer>> CreateWriter(Client& client, const std::string& path,
                                                      const CreateOptions& options) {
   const Configuration& configuration = client.configuration();
-  const transfer::ChunkChecksum checksum(pb::CHECKSUM_CRC32C,
-                                         configuration.Get(keys::kBytesPerChecksum));
+  const transfer::ChunkChecksum checksum = ConfiguredChecksum(client);
   pb::CreateRequest request;
   request.set_path(path);
   request.mutable_permission()->set_mode(options.mode & ~configuration.Get(keys::kUmask));
@@ -227,10 +145,21 @@ absl::StatusOr<std::unique_ptr<Writer>> CreateWriter(Client& client, const std::
   }
   ASSIGN_OR_RETURN(const pb::FileStatusResponse created,
                    client.Call(client_namenode::kCreate, request));
-  if (created.status().block_size() <= 0) {
-    return Error(ErrorKind::kCorrupt, "the NameNode gave {} no block size", path);
-  }
+  RETURN_IF_ERROR(CheckBlockSize(path, created.status()));
   return std::make_unique<HdfsWriter>(client, path, created.status(), checksum);
+}
+
+absl::StatusOr<std::unique_ptr<Writer>> AppendWriter(Client& client, const std::string& path) {
+  pb::AppendRequest request;
+  request.set_path(path);
+  request.set_client_name(client.name());
+  request.set_flags(pb::CreateRequest::APPEND);
+  ASSIGN_OR_RETURN(const pb::AppendResponse opened, client.Call(client_namenode::kAppend, request));
+  RETURN_IF_ERROR(CheckBlockSize(path, opened.status()));
+  auto writer = std::make_unique<HdfsWriter>(client, path, opened.status(),
+                                             ChecksumOf(client, opened.block()));
+  if (opened.has_block()) RETURN_IF_ERROR(writer->Resume(opened.block()));
+  return writer;
 }
 
 }  // namespace tusk::fs::hdfs
