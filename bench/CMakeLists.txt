@@ -10,3 +10,4 @@ function(tusk_bench_program name)
 endfunction()
 
 tusk_bench_program(storage_driver tusk_fs)
+tusk_bench_program(namenode_filler tusk_fs)

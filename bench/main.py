@@ -5,9 +5,10 @@ import tempfile
 from pathlib import Path
 
 import jobs
+import namespace
 import storage
 
-SUITES = {"jobs": jobs.run, "storage": storage.run}
+SUITES = {"jobs": jobs.run, "storage": storage.run, "namespace": namespace.run}
 
 
 def main() -> None:
