@@ -6,8 +6,7 @@
 #include <csignal>
 #include <random>
 
-#include "tests/datanode/stores.h"
-#include "tests/support/power_loss_disk.h"
+#include "tests/datanode/nodes.h"
 #include "transfer/block_reader.h"
 #include "transfer/block_writer.h"
 
@@ -19,49 +18,6 @@ using test::Must;
 using transfer::BlockReader;
 using transfer::BlockWriter;
 using transfer::Pipeline;
-
-pb::DataNodeInfo InfoOf(const Address& address) {
-  pb::DataNodeInfo info;
-  pb::DataNodeId& id = *info.mutable_id();
-  id.set_ip_address(address.host);
-  id.set_host_name(address.host);
-  id.set_uuid(address.ToString());
-  id.set_transfer_port(address.port);
-  id.set_info_port(0);
-  id.set_ipc_port(0);
-  return info;
-}
-
-struct Node {
-  void Serve(const Settings& settings = {}) {
-    Listener listener = Must(Listener::Bind({.host = "127.0.0.1"}));
-    info = InfoOf(listener.address());
-    server.emplace(std::move(listener), *store, test::MakeConfiguration(settings));
-  }
-
-  const test::TempDir dir;
-  test::PowerLossDisk disk{dir.path()};
-  const std::unique_ptr<ReplicaStore> store = Must(OpenStore(disk, {dir / "data"}));
-  pb::DataNodeInfo info;
-  std::optional<BlockServer> server;
-};
-
-pb::ClientOperationHeader HeaderOf(int64_t block_id) {
-  pb::LocatedBlock located;
-  *located.mutable_block() = Block(block_id);
-  return transfer::MakeHeader(located, "test");
-}
-
-pb::WriteBlockRequest WriteRequest(int64_t block_id) {
-  pb::WriteBlockRequest request;
-  *request.mutable_header() = HeaderOf(block_id);
-  request.set_stage(pb::WriteBlockRequest::CREATE);
-  request.set_min_bytes_received(0);
-  request.set_max_bytes_received(0);
-  request.set_latest_generation_stamp(0);
-  *request.mutable_checksum() = kCrc32c.ToSpec();
-  return request;
-}
 
 pb::ReadBlockRequest ReadRequest(int64_t offset, int64_t length) {
   pb::ReadBlockRequest request;

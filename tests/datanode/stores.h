@@ -36,6 +36,13 @@ inline absl::Status Write(ReplicaWriter& writer, int64_t offset, std::string_vie
   return writer.Write(offset, data, SumsOf(data));
 }
 
+// As a pipeline does it: stored, and then acknowledged.
+inline absl::Status Flush(ReplicaWriter& writer, std::string_view whole, int64_t length) {
+  const int64_t from = kCrc32c.RoundDown(writer.length());
+  RETURN_IF_ERROR(Write(writer, from, whole.substr(from, length - from)));
+  return writer.Acknowledge(writer.stored());
+}
+
 inline absl::Status Put(ReplicaStore& store, int64_t block_id, std::string_view data) {
   ASSIGN_OR_RETURN(const auto writer, store.Create(Block(block_id), kCrc32c));
   RETURN_IF_ERROR(Write(*writer, 0, data));
