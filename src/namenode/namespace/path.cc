@@ -6,9 +6,7 @@
 #include "namenode/namespace/name_pool.h"
 
 namespace tusk::namenode {
-namespace {
 
-// Java clients would list any other name in a form that no longer finds it.
 bool IsUtf8(std::string_view text) {
   constexpr uint32_t kSmallestOfLength[] = {0, 0, 0x80, 0x800, 0x10000};
   for (size_t i = 0; i < text.size();) {
@@ -27,13 +25,12 @@ bool IsUtf8(std::string_view text) {
   return true;
 }
 
-}  // namespace
-
 absl::StatusOr<std::string_view> CheckPath(std::string_view path) {
   if (path.size() > kMaxPathBytes) {
     return Error(ErrorKind::kInvalidPath, "a path of {} bytes is too long; the limit is {}",
                  path.size(), kMaxPathBytes);
   }
+  // Java clients would list any other name in a form that no longer finds it.
   if (!IsUtf8(path)) return Error(ErrorKind::kInvalidPath, "a path must be valid UTF-8");
   if (!path.starts_with('/')) {
     return Error(ErrorKind::kInvalidPath, "\"{}\" is not an absolute path", path);

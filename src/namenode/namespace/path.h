@@ -10,6 +10,8 @@ namespace tusk::namenode {
 inline constexpr size_t kMaxPathBytes = 8000;
 inline constexpr size_t kMaxPathDepth = 1000;
 
+bool IsUtf8(std::string_view text);
+
 // `path` without a trailing slash, if it is absolute, normal, UTF-8 and within the limits.
 absl::StatusOr<std::string_view> CheckPath(std::string_view path);
 
