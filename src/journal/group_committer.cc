@@ -14,14 +14,11 @@ constexpr Duration kIdleBeforeSeal = 1s;
 
 }  // namespace
 
-GroupCommitter::GroupCommitter(const LogFolder& folder, SegmentWriter segment, Epoch epoch,
-                               int64_t segment_bytes, std::atomic<TxId>& committed)
-    : folder_(folder),
+GroupCommitter::GroupCommitter(Mirrors& mirrors, Epoch epoch, std::atomic<TxId>& committed)
+    : mirrors_(mirrors),
       epoch_(epoch),
-      segment_bytes_(segment_bytes),
       committed_(committed),
-      segment_(std::move(segment)),
-      appended_(segment_.last()),
+      appended_(committed),
       thread_([this] { Run(); }) {}
 
 GroupCommitter::~GroupCommitter() {
@@ -57,8 +54,8 @@ void GroupCommitter::WhenCommitted(TxId id, Done done) {
 void GroupCommitter::Depose() {
   {
     const std::lock_guard lock(mutex_);
-    failure_.Update(Error(ErrorKind::kStandby, "a newer writer has taken {} over from epoch {}",
-                          folder_.path().native(), epoch_));
+    failure_.Update(
+        Error(ErrorKind::kStandby, "a newer writer has taken the log over from epoch {}", epoch_));
   }
   wake_.notify_one();
   if (thread_.joinable()) thread_.join();
@@ -79,23 +76,17 @@ void GroupCommitter::Run() {
 
     std::swap(batch, pending_);
     lock.unlock();
-    const absl::Status status = Write(batch);
+    const absl::Status status = mirrors_.WriteAndSync(batch);
+    const uint32_t written = status.ok() ? batch.count() : 0;
     sealed = batch.count() == 0;
     batch.Clear();
     lock.lock();
 
     failure_.Update(status);
-    committed_ = segment_.last();
+    committed_ += written;
     Notify(lock);
   }
   Notify(lock);
-}
-
-absl::Status GroupCommitter::Write(BatchBuilder& batch) {
-  if (batch.count() > 0 && segment_.size() >= segment_bytes_) {
-    ASSIGN_OR_RETURN(segment_, folder_.StartSegment(segment_.last() + 1, epoch_));
-  }
-  return segment_.WriteAndSync(batch);
 }
 
 void GroupCommitter::Notify(std::unique_lock<std::mutex>& lock) {

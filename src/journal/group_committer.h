@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "journal/journal.h"
-#include "journal/log_folder.h"
+#include "journal/mirrors.h"
 
 namespace tusk::journal {
 
@@ -17,9 +17,8 @@ namespace tusk::journal {
 // batch.
 class GroupCommitter : public Writer {
  public:
-  // Advances `committed`. It and `folder` must outlive this object.
-  GroupCommitter(const LogFolder& folder, SegmentWriter segment, Epoch epoch, int64_t segment_bytes,
-                 std::atomic<TxId>& committed);
+  // Advances `committed`. It and `mirrors` must outlive this object.
+  GroupCommitter(Mirrors& mirrors, Epoch epoch, std::atomic<TxId>& committed);
   ~GroupCommitter() override;
 
   Epoch epoch() const override { return epoch_; }
@@ -36,15 +35,12 @@ class GroupCommitter : public Writer {
   };
 
   void Run();
-  absl::Status Write(BatchBuilder& batch);
   // Calls the waiters whose outcome is known, without `lock`.
   void Notify(std::unique_lock<std::mutex>& lock);
 
-  const LogFolder& folder_;
+  Mirrors& mirrors_;
   const Epoch epoch_;
-  const int64_t segment_bytes_;
   std::atomic<TxId>& committed_;
-  SegmentWriter segment_;  // The thread's alone.
 
   std::mutex mutex_;  // Guards all below.
   std::condition_variable wake_;

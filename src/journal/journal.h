@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -19,6 +20,8 @@ using Epoch = int64_t;
 
 // Takes one record, which is valid during the call. An error stops the reading or writing.
 using RecordSink = std::function<absl::Status(std::string_view record)>;
+// Gives a sink all of some records.
+using RecordSource = std::function<absl::Status(const RecordSink&)>;
 
 // The one writer of a log. Thread-safe. Once it is deposed or its storage has failed, it commits
 // nothing more: its owner discards what it built on uncommitted records, and reloads.
@@ -51,27 +54,35 @@ class Reader {
   virtual absl::Status ReadThrough(TxId last, const RecordSink& sink) = 0;
 };
 
-// Thread-safe. It must outlive its writers and readers. Damage is kCorrupt, with file and offset.
-class Log {
+// What can be read of a log. It must outlive its readers. Damage is kCorrupt, with file and offset.
+class History {
  public:
-  virtual ~Log() = default;
+  virtual ~History() = default;
 
+  virtual std::unique_ptr<Reader> ReadFrom(TxId first) = 0;
+  // The ids of the snapshots, newest first.
+  virtual absl::StatusOr<std::vector<TxId>> Snapshots() = 0;
+  virtual absl::Status ReadSnapshot(TxId id, const RecordSink& sink) = 0;
+};
+
+// Thread-safe. It must outlive its writers.
+class Log : public History {
+ public:
   // Deposes any earlier writer, and settles whether its last records are committed.
   virtual absl::StatusOr<std::unique_ptr<Writer>> BecomeWriter() = 0;
 
   // The last committed record, or 0.
   virtual TxId committed() const = 0;
-  virtual std::unique_ptr<Reader> ReadFrom(TxId first) = 0;
 
   // Stores, durably or not at all, what `produce` gives its sink as the state after record `id`.
-  virtual absl::Status WriteSnapshot(
-      TxId id, const std::function<absl::Status(const RecordSink&)>& produce) = 0;
-  // The ids of the snapshots, newest first.
-  virtual absl::StatusOr<std::vector<TxId>> Snapshots() = 0;
-  virtual absl::Status ReadSnapshot(TxId id, const RecordSink& sink) = 0;
-
+  virtual absl::Status WriteSnapshot(TxId id, const RecordSource& produce) = 0;
+  // Lets the records so far be purged apart from later ones. Returns the first of those.
+  virtual absl::StatusOr<TxId> Roll() = 0;
   // Frees what is not needed to start from the snapshot `id`.
   virtual absl::Status PurgeBefore(TxId id) = 0;
+
+  // A line for each copy of the log that is out of service, with the cause.
+  virtual std::vector<std::string> Faults() const = 0;
 };
 
 // A set of named logs, each with its own records and epochs. Thread-safe.

@@ -4,6 +4,8 @@
 
 #include "common/bytes.h"
 #include "common/crc.h"
+#include "common/system.h"
+#include "common/text.h"
 
 namespace tusk::journal {
 namespace {
@@ -25,6 +27,27 @@ bool IsBatchHeader(std::string_view bytes, uint32_t salt) {
 }
 
 }  // namespace
+
+std::filesystem::path NumberedPath(const std::filesystem::path& folder, std::string_view prefix,
+                                   TxId id) {
+  return folder / fmt::format("{}{:019}", prefix, id);
+}
+
+absl::StatusOr<std::vector<TxId>> ListNumbered(Disk& disk, const std::filesystem::path& folder,
+                                               std::string_view prefix) {
+  ASSIGN_OR_RETURN(const std::vector<DirectoryEntry> entries, disk.List(folder));
+  std::vector<TxId> ids;
+  for (const DirectoryEntry& entry : entries) {
+    if (!entry.name.starts_with(prefix)) continue;
+    if (const auto id = ParseInt(entry.name.substr(prefix.size()))) ids.push_back(*id);
+  }
+  std::ranges::sort(ids, std::greater());
+  return ids;
+}
+
+FileHeader FileHeader::New(TxId id, Epoch epoch) {
+  return {.id = id, .epoch = epoch, .salt = static_cast<uint32_t>(RandomSeed())};
+}
 
 std::string FileHeader::Encode(std::string_view magic) const {
   std::string bytes(magic);
@@ -112,13 +135,15 @@ absl::StatusOr<std::optional<Batch>> RecordFileReader::Next(TxId preceding) {
   return batch;
 }
 
-absl::StatusOr<bool> RecordFileReader::HasLaterBatch() {
+absl::StatusOr<std::optional<TxId>> RecordFileReader::SkipToLaterBatch() {
   for (int64_t start = offset_ + 1;; start += kReadAhead) {
     ASSIGN_OR_RETURN(const std::string_view bytes, Peek(start, kReadAhead + kBatchHeaderBytes));
-    if (bytes.empty()) return false;
+    if (bytes.empty()) return std::nullopt;
     for (size_t at = bytes.find(kBatchMagic); at != std::string_view::npos;
          at = bytes.find(kBatchMagic, at + 1)) {
-      if (IsBatchHeader(bytes.substr(at, kBatchHeaderBytes), header_.salt)) return true;
+      if (!IsBatchHeader(bytes.substr(at, kBatchHeaderBytes), header_.salt)) continue;
+      offset_ = start + at;
+      return LoadBigEndian<TxId>(&bytes[at + 4]);
     }
   }
 }
@@ -129,8 +154,7 @@ void RecordFileReader::Seek(int64_t offset) {
 }
 
 absl::Status RecordFileReader::Damage() const {
-  return Error(ErrorKind::kCorrupt, "{} is damaged at offset {}; restore it from a backup",
-               file_->path().native(), offset_);
+  return Error(ErrorKind::kCorrupt, "{} is damaged at offset {}", file_->path().native(), offset_);
 }
 
 absl::StatusOr<std::string_view> RecordFileReader::Peek(int64_t offset, size_t count) {

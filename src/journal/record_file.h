@@ -1,5 +1,5 @@
 // The format of every file of a log: a header, then checksummed batches of records.
-// docs/namenode.md has the layout.
+// docs/metadata.md has the layout.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "common/disk.h"
 #include "journal/journal.h"
@@ -18,12 +19,20 @@ inline constexpr std::string_view kSegmentMagic = "TUSKEDIT";
 inline constexpr std::string_view kSnapshotMagic = "TUSKSNAP";
 inline constexpr std::string_view kEpochMagic = "TUSKEPOC";
 
+// "<folder>/<prefix><id>", with the id padded so that names sort as ids do.
+std::filesystem::path NumberedPath(const std::filesystem::path& folder, std::string_view prefix,
+                                   TxId id);
+// The ids of such files, newest first.
+absl::StatusOr<std::vector<TxId>> ListNumbered(Disk& disk, const std::filesystem::path& folder,
+                                               std::string_view prefix);
+
 struct FileHeader {
   TxId id = 0;
   Epoch epoch = 0;
   // Random, and part of each batch's checksum, so that no record's bytes can pass for a batch.
   uint32_t salt = 0;
 
+  static FileHeader New(TxId id, Epoch epoch);  // With a fresh salt.
   std::string Encode(std::string_view magic) const;
 };
 
@@ -67,8 +76,9 @@ class RecordFileReader {
 
   // The next batch, if it is intact and follows record `preceding`. Otherwise it does not move.
   absl::StatusOr<std::optional<Batch>> Next(TxId preceding);
-  // Whether any batch begins beyond the one that Next could not read.
-  absl::StatusOr<bool> HasLaterBatch();
+  // Moves to the first batch that begins beyond offset(), and returns the record that it follows.
+  // If there is none, it does not move.
+  absl::StatusOr<std::optional<TxId>> SkipToLaterBatch();
   // Moves to the start of a batch, and forgets what was read ahead, which may since have changed.
   void Seek(int64_t offset);
 

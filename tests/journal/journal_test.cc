@@ -1,6 +1,4 @@
-#include <future>
-
-#include "journal/local_journal.h"
+#include "tests/journal/journal_testing.h"
 #include "tests/support/power_loss_disk.h"
 #include "tests/support/testing.h"
 
@@ -11,47 +9,12 @@ using test::FailsWith;
 using test::Must;
 using test::PowerLossDisk;
 using testing::ElementsAre;
-using Records = std::vector<std::string>;
 
 constexpr std::string_view kFirstSegment = "log/segment-0000000000000000001";
 
 std::unique_ptr<Journal> JournalIn(Disk& disk, const test::TempDir& dir,
                                    int64_t segment_bytes = kMiB) {
   return MakeLocalJournal(disk, dir.path(), {.segment_bytes = segment_bytes});
-}
-
-absl::Status Await(Writer& writer, TxId id) {
-  auto outcome = std::make_shared<std::promise<absl::Status>>();
-  writer.WhenCommitted(id, [outcome](const absl::Status& status) { outcome->set_value(status); });
-  return outcome->get_future().get();
-}
-
-absl::Status Commit(Writer& writer, std::string_view record) {
-  return Await(writer, writer.Append(record));
-}
-
-RecordSink Into(Records& records) {
-  return [&records](std::string_view record) {
-    records.emplace_back(record);
-    return absl::OkStatus();
-  };
-}
-
-absl::Status Snapshot(Log& log, TxId id, const Records& records) {
-  return log.WriteSnapshot(id, [&](const RecordSink& sink) {
-    for (const std::string& record : records) RETURN_IF_ERROR(sink(record));
-    return absl::OkStatus();
-  });
-}
-
-// The newest snapshot's records, and then the log's.
-absl::StatusOr<Records> Load(Log& log) {
-  Records records;
-  ASSIGN_OR_RETURN(const std::vector<TxId> snapshots, log.Snapshots());
-  const TxId base = snapshots.empty() ? 0 : snapshots.front();
-  if (base > 0) RETURN_IF_ERROR(log.ReadSnapshot(base, Into(records)));
-  RETURN_IF_ERROR(log.ReadFrom(base + 1)->ReadThrough(log.committed(), Into(records)));
-  return records;
 }
 
 class JournalTest : public testing::Test {
