@@ -83,6 +83,10 @@ absl::StatusOr<std::optional<StorageIdentity>> ReadStorageIdentity(
   return identity;
 }
 
+bool HasStorageIdentity(Disk& disk, const std::filesystem::path& folder) {
+  return disk.Exists(folder / kFileName);
+}
+
 absl::Status WriteStorageIdentity(Disk& disk, const std::filesystem::path& folder,
                                   const StorageIdentity& identity) {
   RETURN_IF_ERROR(disk.MakeDirectories(folder));

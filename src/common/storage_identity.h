@@ -29,6 +29,9 @@ struct StorageIdentity {
 absl::StatusOr<std::optional<StorageIdentity>> ReadStorageIdentity(
     Disk& disk, const std::filesystem::path& folder, std::string_view role);
 
+// Whether the file is there, in whatever state.
+bool HasStorageIdentity(Disk& disk, const std::filesystem::path& folder);
+
 // Durable and atomic. Makes `folder` if it is missing.
 absl::Status WriteStorageIdentity(Disk& disk, const std::filesystem::path& folder,
                                   const StorageIdentity& identity);

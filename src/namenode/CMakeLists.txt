@@ -1,2 +1,3 @@
-tusk_library(namenode tusk_journal)
+tusk_library(namenode tusk_journal tusk_fs)
 tusk_executable(tusk-namenode tusk_namenode)
+add_subdirectory(secondary)

@@ -2,6 +2,10 @@
 
 #include <malloc.h>
 
+#include <algorithm>
+
+#include "common/keys/metadata.h"
+#include "common/keys/namenode.h"
 #include "common/log.h"
 #include "namenode/loading.h"
 
@@ -10,10 +14,19 @@ namespace {
 
 constexpr Duration kCheckInterval = 1s;
 constexpr Duration kPauseAfterFailure = 1min;
+constexpr int kChecksThatASecondaryMayMiss = 5;
 
 }  // namespace
 
-Checkpointer::Checkpointer(journal::Log& log, journal::TxId image_id, Schedule schedule,
+CheckpointSchedule CheckpointSchedule::From(const Configuration& configuration) {
+  const Duration period = configuration.Get(keys::kCheckpointPeriod);
+  return {
+      .edits = configuration.Get(keys::kCheckpointEdits),
+      .period = period,
+      .secondary_checks_every = std::min(period, configuration.Get(keys::kCheckpointCheckPeriod))};
+}
+
+Checkpointer::Checkpointer(journal::Log& log, journal::TxId image_id, CheckpointSchedule schedule,
                            const Clock& clock)
     : log_(log),
       schedule_(schedule),
@@ -24,24 +37,50 @@ Checkpointer::Checkpointer(journal::Log& log, journal::TxId image_id, Schedule s
   executor_.Every(kCheckInterval, [this] { CheckpointIfDue(); });
 }
 
-void Checkpointer::CheckpointIfDue() {
-  const MonoTime start = clock_.Now();
-  const journal::TxId through = log_.committed();
-  const bool is_due = through - image_id_ >= schedule_.edits ||
-                      (through > image_id_ && start - last_checkpoint_ >= schedule_.period);
-  if (!is_due || start < not_before_) return;
+void Checkpointer::Save(std::function<void(const absl::Status&)> done) {
+  executor_.Post([this, report = std::move(done)] { report(CheckpointNow()); });
+}
 
+void Checkpointer::NoteSecondary() {
+  secondary_expected_until_ =
+      clock_.Now() + kChecksThatASecondaryMayMiss * schedule_.secondary_checks_every;
+}
+
+void Checkpointer::Adopt(journal::TxId image_id, journal::TxId built_from) {
+  executor_.Post([this, image_id, built_from] {
+    LogInfo("took image {} from a Secondary NameNode", image_id);
+    if (image_id <= image_id_) return;
+    image_id_ = image_id;
+    last_checkpoint_ = clock_.Now();
+    const absl::Status purged = log_.PurgeBefore(built_from);
+    if (!purged.ok()) LogWarning("cannot purge old images and edits: {}", purged);
+  });
+}
+
+void Checkpointer::CheckpointIfDue() {
+  const MonoTime now = clock_.Now();
+  const int grace = now < secondary_expected_until_.load() ? 2 : 1;
+  if (now < not_before_ ||
+      !schedule_.IsDue((log_.committed() - image_id_) / grace, (now - last_checkpoint_) / grace)) {
+    return;
+  }
+  const absl::Status status = CheckpointNow();
+  if (status.ok() || stop_.stop_requested()) return;
+  LogError("{}, so the log keeps growing", status);
+  not_before_ = clock_.Now() + kPauseAfterFailure;
+}
+
+absl::Status Checkpointer::CheckpointNow() {
+  const MonoTime start = clock_.Now();
+  ASSIGN_OR_RETURN(const journal::TxId next, log_.Roll());
+  const journal::TxId through = next - 1;
   const absl::Status status = Checkpoint(log_, through, stop_.get_token());
   malloc_trim(0);  // It held a second copy of the namespace.
-  const MonoTime end = clock_.Now();
-  if (status.ok()) {
-    LogInfo("wrote image {} in {} ms", through, ToMillis(end - start));
-    image_id_ = through;
-    last_checkpoint_ = end;
-  } else if (!stop_.stop_requested()) {
-    LogError("cannot write image {}, so the log keeps growing: {}", through, status);
-    not_before_ = end + kPauseAfterFailure;
-  }
+  RETURN_IF_ERROR(WithContext(status, "cannot write image {}", through));
+  image_id_ = through;
+  last_checkpoint_ = clock_.Now();
+  LogInfo("wrote image {} in {} ms", through, ToMillis(last_checkpoint_ - start));
+  return absl::OkStatus();
 }
 
 }  // namespace tusk::namenode

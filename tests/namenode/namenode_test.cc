@@ -261,7 +261,8 @@ absl::Status EditAndCheckpoint(Disk& disk, const test::TempDir& dir, int& acknow
       RETURN_IF_ERROR(Mkdirs(client, fmt::format("/{}", acknowledged)));
       ++acknowledged;
     }
-    ASSIGN_OR_RETURN(const Storage storage, OpenStorage(disk, dir / "name", {"root", "root", 0}));
+    ASSIGN_OR_RETURN(const Storage storage,
+                     OpenStorage({&disk, {dir / "name"}}, {"root", "root", 0}));
     RETURN_IF_ERROR(Checkpoint(*storage.log, storage.log->committed()));
   }
   return absl::OkStatus();
@@ -284,7 +285,8 @@ TEST_P(NameNodeFaultTest, StartsWithEveryAcknowledgedEditWhicheverStepFails) {
     disk.CopyTornSurvivors(torn.path(), step);
     for (const test::TempDir* after : {&dir, &synced, &torn}) {
       PowerLossDisk next_disk(after->path());
-      const Storage storage = Must(OpenStorage(next_disk, *after / "name", {"root", "root", 0}));
+      const Storage storage =
+          Must(OpenStorage({&next_disk, {*after / "name"}}, {"root", "root", 0}));
       const LoadedMetadata loaded = Must(LoadMetadata(*storage.log, storage.log->committed()));
       for (int i = 0; i < acknowledged; ++i)
         ASSERT_OK(loaded.metadata->Find(fmt::format("/{}", i)));

@@ -1,0 +1,1 @@
+tusk_executable(tusk-secondarynamenode tusk_namenode)
