@@ -10,6 +10,7 @@
 #include "cli/commands.h"
 #include "common/keys/cluster.h"
 #include "common/keys/core.h"
+#include "common/keys/metadata.h"
 #include "common/log.h"
 #include "common/system.h"
 
@@ -24,6 +25,7 @@ struct Options {
   std::vector<std::string> settings;
   Selection only;
   bool workers_given = false;
+  bool secondary = false;
   bool ha = false;
   int nameservices = 1;
   bool json = false;
@@ -63,6 +65,8 @@ absl::Status Start(const Path& folder, Options options) {
     ASSIGN_OR_RETURN(auto setting, ParseSetting(text));
     options.shape.settings.push_back(std::move(setting));
   }
+  if (options.secondary)
+    options.shape.settings.emplace_back(keys::kClusterHasSecondary.name(), "true");
   // Checks the settings, too, before anything starts.
   bool ignores_options = false;
   if (ClusterLayout::ExistsIn(folder)) {
@@ -92,13 +96,14 @@ void PrintJson(const ClusterLayout& layout) {
   Json daemons = Json::array();
   for (const ClusterDaemon& daemon : layout.daemons()) {
     const std::optional<ProcessHandle> process = daemon.Process();
+    const bool can_lead = daemon.role == Role::kNameNode || daemon.role == Role::kResourceManager;
     daemons.push_back({{"name", daemon.name},
                        {"role", NameOf(daemon.role)},
                        {"pid", process ? Json(process->pid()) : Json()},
                        {"running", process.has_value()},
                        {"http", nullptr},
                        {"data_dirs", daemon.data_dirs},
-                       {"ha_state", process && daemon.worker == 0 ? Json("active") : Json()}});
+                       {"ha_state", process && can_lead ? Json("active") : Json()}});
   }
   const Json status = {{"env", layout.ClientEnvironment()},
                        {"default_fs", layout.configuration().Get(keys::kDefaultFs)},
@@ -153,6 +158,7 @@ absl::StatusOr<int> RunCluster(Arguments args) {
   start->add_flag("--free-ports", options.shape.free_ports, "Use unused ports, and keep them");
   start->add_option("-D", options.settings, "key=value, for the generated -site.xml files")
       ->allow_extra_args(false);
+  start->add_flag("--secondary", options.secondary, "Run a Secondary NameNode too");
   start->add_flag("--ha", options.ha, "Not supported");
   start->add_option("--nameservices", options.nameservices, "Only 1 is supported");
   status->add_flag("--json", options.json, "Print JSON");

@@ -1,6 +1,10 @@
 #include "cli/commands.h"
 
+#include <unistd.h>
+
 #include <cstdio>
+#include <cstdlib>
+#include <filesystem>
 #include <map>
 
 #include "common/log.h"
@@ -13,19 +17,47 @@ std::map<std::string_view, const Command*>& Commands() {
   return commands;
 }
 
+const Command kVersion("version", "Print the version", [](Arguments) -> absl::StatusOr<int> {
+  fmt::print("Tusk {}\n", TUSK_VERSION);
+  return 0;
+});
+
+// Turns a command line of Hadoop's scripts into one of ours.
+void TranslateFromHadoop(Arguments& args) {
+  if (args.size() >= 2 && args[0] == "--config") {
+    setenv("TUSK_CONF_DIR", args[1].c_str(), /*replace=*/1);  // NOLINT(concurrency-mt-unsafe)
+    args.erase(args.begin(), args.begin() + 2);
+  }
+  if (args.empty()) return;
+  if (args[0] == "dfs") args[0] = "fs";
+  // Scripts take the first number that it prints for the version of Hadoop.
+  if (args[0] == "version") fmt::print("Hadoop 3.4.2 commands, provided by\n");
+}
+
 }  // namespace
+
+absl::Status Become(const std::string& program, Arguments args) {
+  args.insert(args.begin(), program);
+  std::vector<char*> argv;
+  for (std::string& arg : args) argv.push_back(arg.data());
+  argv.push_back(nullptr);
+  execv(program.c_str(), argv.data());
+  return ErrnoError("cannot run {}", program);
+}
 
 Command::Command(std::string_view name, std::string_view summary, Function run)
     : name_(name), summary_(summary), run_(run) {
   Commands().emplace(name_, this);
 }
 
-int Main(Arguments args) {
+int Main(std::string_view program, Arguments args) {
+  const std::filesystem::path called = std::filesystem::path(program).filename();
+  if (called == "hadoop" || called == "hdfs") TranslateFromHadoop(args);
   if (args.empty() || args[0] == "help" || args[0] == "--help" || args[0] == "-h") {
     std::FILE* out = args.empty() ? stderr : stdout;
     fmt::print(out, "Usage: tusk COMMAND [ARGUMENT]...\n\n");
     for (const auto& [name, command] : Commands()) {
-      fmt::print(out, "  {:<10} {}\n", name, command->summary_);
+      fmt::print(out, "  {:<17} {}\n", name, command->summary_);
     }
     return args.empty() ? 1 : 0;
   }

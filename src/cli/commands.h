@@ -21,14 +21,17 @@ class Command {
   Command(std::string_view name, std::string_view summary, Function run);
 
  private:
-  friend int Main(Arguments args);
+  friend int Main(std::string_view program, Arguments args);
 
   std::string_view name_;
   std::string_view summary_;
   Function run_;
 };
 
-// Runs the command that `args` (without the program's name) begins with.
-int Main(Arguments args);
+// Runs the command that `args` begins with. `program` may be a link named hadoop or hdfs.
+int Main(std::string_view program, Arguments args);
+
+// Replaces this process with another program. Returns only if it cannot.
+absl::Status Become(const std::string& program, Arguments args);
 
 }  // namespace tusk::cli

@@ -1,6 +1,4 @@
 // `tusk example`, `tusk run` and `tusk job`.
-#include <unistd.h>
-
 #include <algorithm>
 
 #include "cli/commands.h"
@@ -12,15 +10,6 @@ namespace tusk::cli {
 namespace {
 
 // A job is an executable that submits itself.
-absl::Status Become(const std::string& program, Arguments args) {
-  args.insert(args.begin(), program);
-  std::vector<char*> argv;
-  for (std::string& arg : args) argv.push_back(arg.data());
-  argv.push_back(nullptr);
-  execv(program.c_str(), argv.data());
-  return ErrnoError("cannot run {}", program);
-}
-
 absl::StatusOr<int> Example(Arguments args) {
   return Become(ExecutablePath().replace_filename("tusk-jobs"), std::move(args));
 }

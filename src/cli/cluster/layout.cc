@@ -8,6 +8,7 @@
 #include "common/keys/cluster.h"
 #include "common/keys/core.h"
 #include "common/keys/datanode.h"
+#include "common/keys/metadata.h"
 #include "common/keys/namenode.h"
 #include "common/keys/topology.h"
 #include "common/keys/yarn.h"
@@ -24,6 +25,7 @@ using Path = std::filesystem::path;
 
 constexpr char kConfFolder[] = "conf";
 constexpr char kUnfinishedConfFolder[] = "conf.tmp";
+constexpr char kExcludeFile[] = "dfs.exclude";
 constexpr char kShufflePortKey[] = "mapreduce.shuffle.port";
 
 std::string HostOf(int worker) { return fmt::format("127.0.0.{}", worker); }
@@ -76,6 +78,8 @@ std::map<std::string, std::string> GeneratedSettings(const Path& folder,
       {keys::kDefaultFs.name(), "hdfs://" + address(master_host, 8020)},
       {keys::kNameNodeServiceAddress.name(), address(master_host, 8022)},
       {keys::kNameNodeDirs.name(), root + "/data/namenode"},
+      {keys::kCheckpointDirs.name(), root + "/data/secondarynamenode"},
+      {"dfs.hosts.exclude", root + "/conf/" + kExcludeFile},
       {keys::kReplication.name(), std::to_string(std::min(3, shape.workers))},
       {keys::kDataNodeAddress.name(), address(worker_host, 9866)},
       {keys::kDataNodeIpcAddress.name(), address(worker_host, 9867)},
@@ -149,6 +153,9 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
       daemon.data_dirs = own.Get(keys::kNameNodeDirs);
       break;
     }
+    case Role::kSecondaryNameNode:
+      daemon.data_dirs = own.Get(keys::kCheckpointDirs);
+      break;
     case Role::kResourceManager:
       daemon.listens_on = {own.Get(keys::kResourceManagerAddress)};
       break;
@@ -170,7 +177,8 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
 }  // namespace
 
 std::string_view NameOf(Role role) {
-  constexpr std::array kNames = {"namenode", "resourcemanager", "datanode", "nodemanager"};
+  constexpr std::array kNames = {"namenode", "resourcemanager", "datanode", "nodemanager",
+                                 "secondarynamenode"};
   return kNames.at(static_cast<size_t>(role));
 }
 
@@ -189,8 +197,8 @@ std::optional<ProcessHandle> ClusterDaemon::Process() const {
 absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const Path& folder) {
   if (!ClusterLayout::ExistsIn(folder)) return NoCluster(folder);
   std::vector<ClusterDaemon> daemons;
-  for (const Role role :
-       {Role::kNameNode, Role::kResourceManager, Role::kDataNode, Role::kNodeManager}) {
+  for (const Role role : {Role::kNameNode, Role::kResourceManager, Role::kDataNode,
+                          Role::kNodeManager, Role::kSecondaryNameNode}) {
     for (int worker = 0; worker <= keys::kClusterWorkers.spec().max; ++worker) {
       ClusterDaemon daemon = DaemonIn(folder, role, worker);
       if (RealDisk().Exists(daemon.pid_file)) daemons.push_back(std::move(daemon));
@@ -246,6 +254,7 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Plan(const Path& folder, const Clus
   for (const auto& setting : settings) by_file[SiteFileOf(setting.first)].emplace_back(setting);
   for (const auto& [file, own] : by_file) layout.unsaved_files_[file] = SettingsToXml(own);
   layout.unsaved_files_["topology.table"] = TopologyTable(shape);
+  layout.unsaved_files_[kExcludeFile] = "";
   return layout;
 }
 
@@ -259,6 +268,8 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Describe(const Path& folder,
   };
   RETURN_IF_ERROR(add(Role::kNameNode, 0));
   RETURN_IF_ERROR(add(Role::kResourceManager, 0));
+  if (configuration.Get(keys::kClusterHasSecondary))
+    RETURN_IF_ERROR(add(Role::kSecondaryNameNode, 0));
   for (const Role role : {Role::kDataNode, Role::kNodeManager}) {
     for (int worker = 1; worker <= configuration.Get(keys::kClusterWorkers); ++worker) {
       RETURN_IF_ERROR(add(role, worker));

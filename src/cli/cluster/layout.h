@@ -1,6 +1,6 @@
 // What a pseudo-distributed cluster keeps in its folder:
 //
-//   conf/             the -site.xml files and the rack table: all that describes the cluster
+//   conf/             the -site.xml files, the rack table and the hosts to decommission
 //   data/<daemon>/
 //   logs/<daemon>.log, and containers' logs under logs/<daemon>/
 //   run/<daemon>.pid
@@ -17,7 +17,7 @@
 
 namespace tusk::cli {
 
-enum class Role { kNameNode, kResourceManager, kDataNode, kNodeManager };
+enum class Role { kNameNode, kResourceManager, kDataNode, kNodeManager, kSecondaryNameNode };
 
 // The executable's name without "tusk-".
 std::string_view NameOf(Role role);

@@ -1,0 +1,78 @@
+// `tusk getconf`, and the commands that run one of HDFS's daemons or its offline tools.
+
+#include <algorithm>
+
+#include "cli/admin/namenode_client.h"
+#include "cli/commands.h"
+#include "common/keys/namenode.h"
+#include "common/system.h"
+
+namespace tusk::cli {
+namespace {
+
+constexpr int kFailureExitCode = 255;
+
+// As it was set, or else its default.
+absl::StatusOr<std::string> ValueOf(const Configuration& configuration, const std::string& name) {
+  if (std::optional<std::string> given = configuration.Find(name)) return *std::move(given);
+  const auto key = std::ranges::find(DeclaredKeys(), name, &KeyBase::name);
+  if (key == DeclaredKeys().end()) {
+    return Error(ErrorKind::kNotFound, "Configuration {} is missing.", name);
+  }
+  ASSIGN_OR_RETURN(const Configuration with_default,
+                   configuration.With({{name, std::string((*key)->spec().default_value)}}));
+  return with_default.Find(name).value_or("");
+}
+
+absl::StatusOr<std::string> Answer(const Configuration& configuration, const Arguments& args) {
+  if (args.size() == 2 && args[0] == "-confKey") return ValueOf(configuration, args[1]);
+  const std::string question = args.size() == 1 ? args[0] : "";
+  if (question == "-includeFile") return ValueOf(configuration, "dfs.hosts");
+  if (question == "-excludeFile") return ValueOf(configuration, "dfs.hosts.exclude");
+  if (question == "-namenodes" || question == "-nnRpcAddresses") {
+    const std::string given = configuration.Get(keys::kNameNodeRpcAddress);
+    ASSIGN_OR_RETURN(const Address address,
+                     given.empty() ? DefaultNameNode(configuration) : Address::Parse(given));
+    return question == "-namenodes" ? address.host : address.ToString();
+  }
+  return Error(ErrorKind::kInvalidArgument,
+               "Usage: tusk getconf [-D <key>=<value>] <-confKey <key> | -namenodes | "
+               "-nnRpcAddresses | -includeFile | -excludeFile>");
+}
+
+absl::StatusOr<int> GetConf(Arguments args) {
+  ASSIGN_OR_RETURN(const Configuration base, Configuration::FromEnvironment());
+  ASSIGN_OR_RETURN(const Configuration configuration, TakeGenericOptions(base, args));
+  const absl::StatusOr<std::string> answer = Answer(configuration, args);
+  if (!answer.ok()) {
+    fmt::print(stderr, "{}\n", answer.status());
+    return kFailureExitCode;
+  }
+  fmt::print("{}\n", *answer);
+  return 0;
+}
+
+absl::StatusOr<int> RunBeside(std::string_view program, Arguments args) {
+  return Become(ExecutablePath().replace_filename(program), std::move(args));
+}
+
+absl::StatusOr<int> RunNameNodeTool(std::string tool, Arguments args) {
+  args.insert(args.begin(), std::move(tool));
+  return RunBeside("tusk-namenode", std::move(args));
+}
+
+const Command kGetConf("getconf", "Print a setting", GetConf);
+const Command kNameNode("namenode", "Run the NameNode, or format, restore or salvage its folders",
+                        [](Arguments args) { return RunBeside("tusk-namenode", std::move(args)); });
+const Command kSecondary("secondarynamenode", "Run the Secondary NameNode", [](Arguments args) {
+  return RunBeside("tusk-secondarynamenode", std::move(args));
+});
+const Command kDataNode("datanode", "Run a DataNode",
+                        [](Arguments args) { return RunBeside("tusk-datanode", std::move(args)); });
+const Command kImageViewer("oiv", "Print an image of the NameNode",
+                           [](Arguments args) { return RunNameNodeTool("-oiv", std::move(args)); });
+const Command kEditsViewer("oev", "Print a segment of the NameNode's edit log",
+                           [](Arguments args) { return RunNameNodeTool("-oev", std::move(args)); });
+
+}  // namespace
+}  // namespace tusk::cli
