@@ -58,7 +58,7 @@ absl::StatusOr<LoadedMetadata> LoadMetadata(journal::History& log, journal::TxId
   return loaded;
 }
 
-journal::RecordSource ImageOf(const Metadata& metadata, const std::stop_token& stop) {
+journal::RecordSource RecordsOf(const Metadata& metadata, const std::stop_token& stop) {
   return [&metadata, stop](const journal::RecordSink& sink) {
     return WriteImage(metadata, UntilStopped(stop, sink));
   };
@@ -67,7 +67,7 @@ journal::RecordSource ImageOf(const Metadata& metadata, const std::stop_token& s
 absl::Status Checkpoint(journal::Log& log, journal::TxId through, const std::stop_token& stop) {
   ASSIGN_OR_RETURN(const LoadedMetadata loaded, LoadMetadata(log, through, stop));
   if (loaded.image_id == through) return absl::OkStatus();
-  RETURN_IF_ERROR(log.WriteSnapshot(through, ImageOf(*loaded.metadata, stop)));
+  RETURN_IF_ERROR(log.WriteSnapshot(through, RecordsOf(*loaded.metadata, stop)));
   return log.PurgeBefore(loaded.image_id);
 }
 

@@ -26,7 +26,7 @@ absl::Status ReplayEdits(journal::History& log, journal::TxId through, LoadedMet
                          const std::stop_token& stop = {});
 
 // The records of an image of `metadata`, which must outlive the result.
-journal::RecordSource ImageOf(const Metadata& metadata, const std::stop_token& stop = {});
+journal::RecordSource RecordsOf(const Metadata& metadata, const std::stop_token& stop = {});
 
 // Writes the image as of `through`, from the log alone. Then purges all that came before the image
 // that it started from, which stays as a fallback.

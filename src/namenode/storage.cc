@@ -149,7 +149,7 @@ absl::StatusOr<LockedFolders> LockFolders(const NameFolders& folders) {
 absl::StatusOr<Storage> OpenStorage(const NameFolders& folders, const Metadata& initial) {
   ASSIGN_OR_RETURN(LockedFolders locked, LockFolders(folders));
   if (!locked.identity) {
-    ASSIGN_OR_RETURN(locked.identity, Format(folders, {}, ImageOf(initial)));
+    ASSIGN_OR_RETURN(locked.identity, Format(folders, {}, RecordsOf(initial)));
   }
   return OpenLog(folders, std::move(locked));
 }

@@ -95,7 +95,7 @@ absl::StatusOr<Path> Restore(const NameFolders& folders, const std::vector<Path>
           return absl::OkStatus();
         });
     if (metadata.ok()) {
-      RETURN_IF_ERROR(FormatStorage(folders, label, ImageOf(**metadata)).status());
+      RETURN_IF_ERROR(FormatStorage(folders, label, RecordsOf(**metadata)).status());
       return path;
     }
     failure = metadata.status();
@@ -119,7 +119,7 @@ absl::StatusOr<std::vector<std::string>> Salvage(const NameFolders& folders) {
   const journal::TxId last = best.loaded.last_edit;
   const journal::LogFolder fresh(disk, best.folder / fmt::format("{}.new", kLogName));
   RETURN_IF_ERROR(disk.RemoveTree(fresh.path()));
-  RETURN_IF_ERROR(fresh.Format(best.newest_epoch + 1, last, ImageOf(*best.loaded.metadata)));
+  RETURN_IF_ERROR(fresh.Format(best.newest_epoch + 1, last, RecordsOf(*best.loaded.metadata)));
   // The best goes last, so that no start finds a worse log alone.
   std::vector<Path> old = locked.reachable;
   std::ranges::stable_partition(old, [&](const Path& path) { return path != best.folder; });

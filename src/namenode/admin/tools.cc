@@ -31,7 +31,7 @@ absl::Status Format(const Configuration& configuration, const Options& options) 
   }
   ASSIGN_OR_RETURN(
       const Storage storage,
-      FormatStorage(folders, label, ImageOf(*EmptyMetadata(configuration, RealClock()))));
+      FormatStorage(folders, label, RecordsOf(*EmptyMetadata(configuration, RealClock()))));
   if (const std::vector<std::string> faults = storage.log->Faults(); !faults.empty()) {
     return Error(ErrorKind::kIo, "cannot format {}", faults.front());
   }

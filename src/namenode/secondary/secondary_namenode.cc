@@ -97,7 +97,7 @@ class SecondaryNameNode : public Daemon {
     const journal::BackupLabel label{status.owner(), status.epoch(), rolled.next_edit() - 1};
     journal::RemoteLog log(namenode_, status);
     ASSIGN_OR_RETURN(const LoadedMetadata loaded, LoadMetadata(log, label.id, stop_.get_token()));
-    const journal::RecordSource image = ImageOf(*loaded.metadata, stop_.get_token());
+    const journal::RecordSource image = RecordsOf(*loaded.metadata, stop_.get_token());
     absl::Status outcome;
     for (const Path& folder : folders) outcome.Update(Keep(folder, label, image));
     if (loaded.image_id < label.id) {
