@@ -27,6 +27,10 @@ std::string AuditLine(const rpc::Caller& caller, std::string_view method, const 
     return FormatAuditLine(outcome.ok(), caller, method, request.path(), "null");
   } else if constexpr (requires { request.from(); }) {
     return FormatAuditLine(outcome.ok(), caller, method, request.from(), request.to());
+  } else if constexpr (requires { request.sources(); }) {
+    return FormatAuditLine(outcome.ok(), caller, method,
+                           fmt::format("[{}]", fmt::join(request.sources(), ", ")),
+                           request.target());
   } else if constexpr (requires { request.action(); }) {
     return FormatAuditLine(outcome.ok(), caller, method, Request::Action_Name(request.action()),
                            "null");

@@ -137,7 +137,16 @@ auto Namesystem::SetReplication(const Call& call, const pb::SetReplicationReques
   const absl::Status status = ChangeAttributes(call, request.path(), std::move(change));
   if (Is(status, ErrorKind::kNotFound) || Is(status, ErrorKind::kIsDirectory)) return Answer(false);
   RETURN_IF_ERROR(status);
+  ReviewReplicas(CheckPath(request.path()).value_or("/"));
   return Answer(true);
+}
+
+void Namesystem::ReviewReplicas(std::string_view path) {
+  const Result<Index> file = metadata_->FindFile(path);
+  if (!file.ok()) return;
+  for (const Index block : metadata_->blocks().Chain(metadata_->tree()[*file].contents)) {
+    blocks_.NoteChange(block);
+  }
 }
 
 auto Namesystem::SetTimes(const Call& call, const pb::SetTimesRequest& request)

@@ -12,11 +12,6 @@ namespace {
 constexpr int64_t kWritePacketBytes = 64 * kKiB;
 constexpr int64_t kFileBufferBytes = 4 * kKiB;
 
-void DescribeNode(const DataNode& node, pb::DataNodeInfo& out) {
-  *out.mutable_id() = node.id;
-  out.set_rack(node.rack);
-}
-
 }  // namespace
 
 auto Namesystem::GetFileInfo(const Call& call, const pb::PathRequest& request)
@@ -62,10 +57,7 @@ auto Namesystem::GetBlockLocations(const Call& call, const pb::GetBlockLocations
     -> Result<pb::GetBlockLocationsResponse> {
   ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
   RETURN_IF_ERROR(PermissionsOf(call).Check(path, kRead));
-  ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
-  if (metadata_->tree().IsDirectory(file)) {
-    return Error(ErrorKind::kNotFound, "Path is not a file: {}", path);
-  }
+  ASSIGN_OR_RETURN(const Index file, metadata_->FindFile(path));
   if (request.offset() < 0 || request.length() < 0) {
     return Error(ErrorKind::kInvalidArgument, "cannot read {} at a negative offset or length",
                  path);
@@ -108,6 +100,16 @@ auto Namesystem::IsFileClosed(const Call& call, const pb::PathRequest& request)
   RETURN_IF_ERROR(PermissionsOf(call).Check(path, 0));
   ASSIGN_OR_RETURN(const Index file, metadata_->Find(path));
   return Answer(metadata_->FindOpenFile(metadata_->tree()[file].id) == nullptr);
+}
+
+auto Namesystem::GetPreferredBlockSize(const Call& call, const pb::PathRequest& request)
+    -> Result<pb::GetPreferredBlockSizeResponse> {
+  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
+  RETURN_IF_ERROR(PermissionsOf(call).Check(path, 0));
+  ASSIGN_OR_RETURN(const Index file, metadata_->FindFile(path));
+  pb::GetPreferredBlockSizeResponse response;
+  response.set_block_size(metadata_->tree().AttributesOf(file).block_size);
+  return response;
 }
 
 auto Namesystem::StartSummary(const User& user, const pb::PathRequest& request) const
@@ -211,12 +213,14 @@ void Namesystem::DescribeBlock(Index index, int64_t offset, const BlockLocations
   token.set_password("");
   token.set_kind("");
   token.set_service("");
-  for (const DataNode* node : locations.nodes) {
-    DescribeNode(*node, *out.add_locations());
-    out.add_is_cached(false);
-    out.add_storage_types(pb::STORAGE_DISK);
-    out.add_storage_ids(node->id.uuid());
-  }
+  for (const DataNode* node : locations.nodes) node->Describe(AddLocation(node->id.uuid(), out));
+}
+
+pb::DataNodeInfo& Namesystem::AddLocation(const std::string& uuid, pb::LocatedBlock& out) {
+  out.add_is_cached(false);
+  out.add_storage_types(pb::STORAGE_DISK);
+  out.add_storage_ids(uuid);
+  return *out.add_locations();
 }
 
 }  // namespace tusk::namenode

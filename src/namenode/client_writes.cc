@@ -1,8 +1,6 @@
-// The calls of Namesystem that write files, and the leases that they are made under.
+// The calls of Namesystem that a writer makes on its open file.
 
-#include "common/bytes.h"
-#include "common/keys/namenode.h"
-#include "common/log.h"
+#include "namenode/blocks/placement.h"
 #include "namenode/namespace/path.h"
 #include "namenode/namesystem.h"
 
@@ -11,74 +9,27 @@ namespace {
 
 using WriteEdit = pb::NamespaceEdit::Write;
 
-// Stock clients renew at half of this, and cannot be told otherwise.
-constexpr Duration kLeaseSoftLimit = 60s;
-// Keeps every sum of lengths far from overflow.
-constexpr int64_t kMaxBlockBytes = 1024 * kGiB;
-
-pb::NamespaceEdit MakeWriteEdit(WriteEdit::Step step, int64_t file_id, int64_t last_block_length) {
-  pb::NamespaceEdit edit;
-  edit.mutable_write()->set_step(step);
-  edit.mutable_write()->set_file_id(file_id);
-  edit.mutable_write()->set_last_block_length(last_block_length);
-  return edit;
+int64_t StartOfLastBlock(const Metadata& metadata, Index file) {
+  return metadata.LengthOf(file) - metadata.blocks()[metadata.tree()[file].contents].length;
 }
 
-// Whether a client's idea of a block, or of there being none, is `index`.
+// Whether a client's idea of a block, or of there being none, is `index`. One that has appended
+// after a complete block knows of none.
 bool Names(const pb::ExtendedBlock* claimed, const BlockMap& blocks, Index index) {
-  if (claimed == nullptr || index == kNone) return claimed == nullptr && index == kNone;
-  return claimed->block_id() == blocks[index].id &&
+  if (claimed == nullptr) return index == kNone || blocks[index].complete;
+  return index != kNone && claimed->block_id() == blocks[index].id &&
          claimed->generation_stamp() == blocks[index].generation_stamp;
 }
 
 }  // namespace
 
-auto Namesystem::Create(const Call& call, const pb::CreateRequest& request)
-    -> Result<pb::FileStatusResponse> {
-  ASSIGN_OR_RETURN(const std::string_view path, CheckPath(request.path()));
-  RETURN_IF_ERROR(CheckName("user", call.caller.user));
-  RETURN_IF_ERROR(CheckName("client", request.client_name()));
-  RETURN_IF_ERROR(CheckReplication(request.replication()));
-  if (request.block_size() < settings_.min_block_size || request.block_size() > kMaxBlockBytes) {
-    return Error(ErrorKind::kIo, "cannot create {}: a block size of {} is not from {} ({}) to {}",
-                 path, request.block_size(), settings_.min_block_size, keys::kMinBlockSize.name(),
-                 kMaxBlockBytes);
-  }
-  if ((request.flags() & pb::CreateRequest::CREATE) == 0) {
-    RETURN_IF_ERROR(metadata_->Find(path).status());
-  }
-
+pb::NamespaceEdit Namesystem::MakeWriteEdit(WriteEdit::Step step, int64_t file_id,
+                                            int64_t last_block_length) {
   pb::NamespaceEdit edit;
-  auto& change = *edit.mutable_create_file();
-  change.mutable_path()->assign(path);
-  change.set_owner(call.caller.user);
-  change.set_mode(request.permission().mode() & kModeMask);
-  change.set_make_parents(request.create_parent());
-  change.set_overwrite((request.flags() & pb::CreateRequest::OVERWRITE) != 0);
-  change.set_replication(request.replication());
-  change.set_block_size(request.block_size());
-  change.set_lease_holder(request.client_name());
-  absl::Status status = Commit(call, edit);
-  if (!status.ok() && !Is(status, ErrorKind::kAlreadyExists)) return status;
-
-  const Tree::Resolved resolved = metadata_->tree().Resolve(path);
-  const OpenFile* const open =
-      resolved.found() ? metadata_->FindOpenFile(metadata_->tree()[resolved.inode].id) : nullptr;
-  if (!status.ok()) {
-    if (open == nullptr || SinceRenewal(open->lease_holder, call.now) >= kLeaseSoftLimit) {
-      return status;
-    }
-    return Error(ErrorKind::kAlreadyBeingCreated, "{} is being written by {}", path,
-                 open->lease_holder);
-  }
-  if (open == nullptr || open->lease_holder != request.client_name()) {
-    return Error(ErrorKind::kNotFound, "{} was created, but has since been moved or replaced",
-                 path);
-  }
-  lease_renewals_[request.client_name()] = call.now;
-  pb::FileStatusResponse response;
-  DescribeInode(open->inode, *response.mutable_status());
-  return response;
+  edit.mutable_write()->set_step(step);
+  edit.mutable_write()->set_file_id(file_id);
+  edit.mutable_write()->set_last_block_length(last_block_length);
+  return edit;
 }
 
 auto Namesystem::AddBlock(const Call& call, const pb::AddBlockRequest& request)
@@ -94,17 +45,18 @@ auto Namesystem::AddBlock(const Call& call, const pb::AddBlockRequest& request)
   if (!is_repeat) RETURN_IF_ERROR(CheckLastBlock(call, file, request.path(), previous));
 
   if (!is_repeat || blocks_.PipelineOf(block).nodes.empty()) {
-    ASSIGN_OR_RETURN(const std::vector<DataNode*> pipeline, ChooseTargets(call, file, request));
+    ASSIGN_OR_RETURN(const NodeList pipeline, ChoosePipeline(call, file, request));
     if (!is_repeat) {
       pb::NamespaceEdit edit =
           MakeWriteEdit(WriteEdit::ADD_BLOCK, file.id, request.previous().num_bytes());
       edit.mutable_write()->set_block_id(metadata_->counters().block_id + 1);
       edit.mutable_write()->set_generation_stamp(metadata_->counters().generation_stamp + 1);
       RETURN_IF_ERROR(ApplyAndLog(edit, call.wall_millis));
-      blocks_.FinishWrite(block);
+      blocks_.FinishWrite(block, call.now);
       block = metadata_->tree()[file.inode].contents;
     }
-    blocks_.StartWrite(block, pipeline);
+    blocks_.SetPipeline(block, pipeline);
+    Heal(call.now);
   }
   pb::AddBlockResponse response;
   DescribeBlock(block, metadata_->LengthOf(file.inode), blocks_.PipelineOf(block),
@@ -112,17 +64,19 @@ auto Namesystem::AddBlock(const Call& call, const pb::AddBlockRequest& request)
   return response;
 }
 
-auto Namesystem::ChooseTargets(const Call& call, const Writing& file,
-                               const pb::AddBlockRequest& request)
-    -> Result<std::vector<DataNode*>> {
+auto Namesystem::ChoosePipeline(const Call& call, const Writing& file,
+                                const pb::AddBlockRequest& request) -> Result<NodeList> {
   const Attributes& attributes = metadata_->tree().AttributesOf(file.inode);
-  auto targets = blocks_.ChooseTargets(attributes.replication, attributes.block_size,
-                                       call.caller.host, request.excluded(), call.now);
-  if (targets.ok()) return targets;
+  Result<NodeList> candidates = FindCandidates(blocks_.nodes(), attributes.block_size,
+                                               FindNodes(request.excluded()), call.now);
+  if (candidates.ok()) {
+    return ChooseNodes(*std::move(candidates), attributes.replication, {}, attributes.block_size,
+                       call.caller.host, blocks_.random());
+  }
   const bool nodes_may_be_coming =
       call.may_wait && request.excluded().empty() && call.now - started_ < settings_.stale_after;
   return Error(nodes_may_be_coming ? ErrorKind::kRetriable : ErrorKind::kIo,
-               "cannot add a block to {}: {}", request.path(), targets.status());
+               "cannot add a block to {}: {}", request.path(), candidates.status());
 }
 
 auto Namesystem::AbandonBlock(const Call& call, const pb::AbandonBlockRequest& request)
@@ -131,7 +85,11 @@ auto Namesystem::AbandonBlock(const Call& call, const pb::AbandonBlockRequest& r
                    CheckLease(call, request.path(), request.file_id(), request.client_name()));
   // Otherwise it is gone already.
   if (Names(&request.block(), metadata_->blocks(), file.last_block)) {
-    pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::ABANDON_BLOCK, file.id, 0);
+    if (metadata_->blocks()[file.last_block].length > 0) {
+      return Error(ErrorKind::kIo, "blk_{} of {} has data, and cannot be abandoned",
+                   request.block().block_id(), request.path());
+    }
+    pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::ABANDON_BLOCK, file.id);
     RETURN_IF_ERROR(ApplyAndLog(edit, call.wall_millis));
   }
   return pb::NoFields();
@@ -152,7 +110,8 @@ auto Namesystem::Complete(const Call& call, const pb::CompleteRequest& request)
 
   pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::CLOSE, file->id, request.last().num_bytes());
   RETURN_IF_ERROR(Commit(call, edit));
-  blocks_.FinishWrite(file->last_block);
+  blocks_.FinishWrite(file->last_block, call.now);
+  Heal(call.now);
   return Answer(true);
 }
 
@@ -164,16 +123,20 @@ bool Namesystem::IsClosedAs(const pb::CompleteRequest& request) const {
   const BlockMap& blocks = metadata_->blocks();
   return (request.file_id() == 0 || request.file_id() == file.id) &&
          metadata_->FindOpenFile(file.id) == nullptr &&
-         Names(request.has_last() ? &request.last() : nullptr, blocks, file.contents) &&
-         (!request.has_last() || request.last().num_bytes() == blocks[file.contents].length);
+         (request.has_last() ? Names(&request.last(), blocks, file.contents) &&
+                                   request.last().num_bytes() == blocks[file.contents].length
+                             : file.contents == kNone);
 }
 
 auto Namesystem::Fsync(const Call& call, const pb::FsyncRequest& request) -> Result<pb::NoFields> {
   ASSIGN_OR_RETURN(const Writing file,
                    CheckLease(call, request.path(), request.file_id(), request.client_name()));
-  // The file's blocks are logged already, so only a greater length is news.
-  const int64_t length = request.last_block_length();
-  if (file.last_block != kNone && length > metadata_->blocks()[file.last_block].length) {
+  if (file.last_block == kNone) return pb::NoFields();
+  // The file's blocks are logged already. The news is a greater length, or that the last block
+  // must never be taken for empty.
+  const int64_t known = metadata_->blocks()[file.last_block].length;
+  const int64_t length = std::max(known, request.last_block_length());
+  if (length > known || (known == 0 && !file.flushed)) {
     RETURN_IF_ERROR(CheckBlockLength(file, request.path(), length));
     pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::SYNC_LENGTH, file.id, length);
     RETURN_IF_ERROR(Commit(call, edit));
@@ -181,33 +144,78 @@ auto Namesystem::Fsync(const Call& call, const pb::FsyncRequest& request) -> Res
   return pb::NoFields();
 }
 
-auto Namesystem::RenewLease(const Call& call, const pb::RenewLeaseRequest& request)
-    -> Result<pb::NoFields> {
-  RETURN_IF_ERROR(CheckName("client", request.client_name()));
-  lease_renewals_[request.client_name()] = call.now;
-  return pb::NoFields();
+auto Namesystem::GetAdditionalDataNode(const Call& call,
+                                       const pb::GetAdditionalDataNodeRequest& request)
+    -> Result<pb::AddBlockResponse> {
+  ASSIGN_OR_RETURN(const Writing file,
+                   CheckLeaseOfBlock(call, request.block().block_id(), request.client_name()));
+  const NodeList existing = FindNodes(request.existing());
+  NodeList excluded = FindNodes(request.excluded());
+  excluded.insert(excluded.end(), existing.begin(), existing.end());
+  for (const WriteTarget& target : blocks_.TargetsOf(file.last_block)) {
+    excluded.push_back(target.node);
+  }
+  for (const BadReplica* bad : blocks_.BadReplicasOf(file.last_block))
+    excluded.push_back(bad->node);
+  const int64_t bytes = metadata_->tree().AttributesOf(file.inode).block_size;
+  const NodeList added =
+      ChooseNodes(FindCandidates(blocks_.nodes(), bytes, excluded, call.now).value_or(NodeList()),
+                  request.count(), existing, bytes, call.caller.host, blocks_.random());
+
+  pb::AddBlockResponse response;
+  pb::LocatedBlock& located = *response.mutable_block();
+  DescribeBlock(file.last_block, StartOfLastBlock(*metadata_, file.inode), {}, located);
+  *located.mutable_block() = request.block();
+  // After a restart, some of them may not have registered yet.
+  for (const pb::DataNodeInfo& node : request.existing()) {
+    AddLocation(node.id().uuid(), located) = node;
+  }
+  for (DataNode* node : added) {
+    node->was_given_blocks = true;
+    node->Describe(AddLocation(node->id.uuid(), located));
+  }
+  return response;
 }
 
-auto Namesystem::CheckLease(const Call& call, const std::string& path, int64_t file_id,
-                            const std::string& client) -> Result<Writing> {
-  RETURN_IF_ERROR(CheckNotInSafeMode(call));
-  if (file_id == 0) {
-    ASSIGN_OR_RETURN(const std::string_view checked, CheckPath(path));
-    ASSIGN_OR_RETURN(const Index inode, metadata_->Find(checked));
-    file_id = metadata_->tree()[inode].id;
+auto Namesystem::UpdateBlockForPipeline(const Call& call,
+                                        const pb::UpdateBlockForPipelineRequest& request)
+    -> Result<pb::AddBlockResponse> {
+  ASSIGN_OR_RETURN(const Writing file,
+                   CheckLeaseOfBlock(call, request.block().block_id(), request.client_name()));
+  pb::AddBlockResponse response;
+  pb::LocatedBlock& located = *response.mutable_block();
+  DescribeBlock(file.last_block, StartOfLastBlock(*metadata_, file.inode), {}, located);
+  located.mutable_block()->set_num_bytes(request.block().num_bytes());
+  located.mutable_block()->set_generation_stamp(NewStamp(file.last_block, call.wall_millis));
+  return response;
+}
+
+auto Namesystem::UpdatePipeline(const Call& call, const pb::UpdatePipelineRequest& request)
+    -> Result<pb::NoFields> {
+  if (IsRetry(call)) return pb::NoFields();
+  ASSIGN_OR_RETURN(const Writing file,
+                   CheckLeaseOfBlock(call, request.old_block().block_id(), request.client_name()));
+  const Block& block = metadata_->blocks()[file.last_block];
+  const int64_t stamp = request.new_block().generation_stamp();
+  if (request.new_block().block_id() != block.id || stamp <= block.generation_stamp ||
+      stamp > metadata_->counters().generation_stamp) {
+    return Error(ErrorKind::kIo,
+                 "blk_{} has the generation stamp {} and cannot take {}; get a new one with "
+                 "updateBlockForPipeline",
+                 block.id, block.generation_stamp, stamp);
   }
-  const OpenFile* const open = metadata_->FindOpenFile(file_id);
-  if (open == nullptr) {
-    return Error(ErrorKind::kNotFound,
-                 "{} (inode {}) is not open: it was removed, replaced or closed", path, file_id);
+  const int64_t length = std::max<int64_t>(block.length, request.new_block().num_bytes());
+  RETURN_IF_ERROR(CheckBlockLength(file, metadata_->tree().PathOf(file.inode), length));
+  pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::RESTAMP, file.id, length);
+  edit.mutable_write()->set_generation_stamp(stamp);
+  RETURN_IF_ERROR(Commit(call, edit));
+
+  NodeList pipeline;
+  for (const pb::DataNodeId& id : request.nodes()) {
+    if (DataNode* node = blocks_.nodes().Find(id.uuid())) pipeline.push_back(node);
   }
-  if (open->lease_holder != client) {
-    return Error(ErrorKind::kLeaseExpired, "{} is being written by {}, not {}", path,
-                 open->lease_holder, client);
-  }
-  lease_renewals_[client] = call.now;
-  return Writing{
-      .id = file_id, .inode = open->inode, .last_block = metadata_->tree()[open->inode].contents};
+  blocks_.SetPipeline(file.last_block, pipeline);
+  return pb::NoFields();
 }
 
 absl::Status Namesystem::CheckBlockLength(const Writing& file, const std::string& path,
@@ -235,34 +243,6 @@ absl::Status Namesystem::CheckLastBlock(const Call& call, const Writing& file,
   return Error(call.may_wait ? ErrorKind::kRetriable : ErrorKind::kNotReplicatedYet,
                "too few DataNodes have reported blk_{} of {}; see whether they are running",
                claimed->block_id(), path);
-}
-
-Duration Namesystem::SinceRenewal(const std::string& client, MonoTime now) const {
-  const auto renewal = lease_renewals_.find(client);
-  return now - (renewal == lease_renewals_.end() ? started_ : renewal->second);
-}
-
-void Namesystem::ExpireLeases(MonoTime now, int64_t wall_millis) {
-  absl::erase_if(lease_renewals_, [&](const auto& renewal) {
-    return now - renewal.second >= std::max(settings_.lease_hard_limit, kLeaseSoftLimit);
-  });
-  std::vector<int64_t> expired;
-  for (const auto& [id, open] : metadata_->open_files()) {
-    if (SinceRenewal(open.lease_holder, now) >= settings_.lease_hard_limit) expired.push_back(id);
-  }
-  for (const int64_t id : expired) {
-    const OpenFile* const open = metadata_->FindOpenFile(id);
-    if (open == nullptr) continue;
-    const Index last = metadata_->tree()[open->inode].contents;
-    const bool is_writing = last != kNone && !metadata_->blocks()[last].complete;
-    // Only finalized replicas settle a length. Without any, the file stays open and loses nothing.
-    const std::optional<int64_t> length = is_writing ? blocks_.FinalizedLength(last) : 0;
-    if (!length || *length < 0 || *length > kMaxBlockBytes) continue;
-    LogInfo("closing inode {}, since the lease of {} has expired", id, open->lease_holder);
-    pb::NamespaceEdit edit = MakeWriteEdit(WriteEdit::CLOSE, id, *length);
-    TUSK_CHECK(ApplyAndLog(edit, wall_millis).ok());
-    blocks_.FinishWrite(last);
-  }
 }
 
 }  // namespace tusk::namenode

@@ -65,6 +65,8 @@ class ImageWriter {
     }
     if (const OpenFile* open = metadata_.FindOpenFile(inode.id)) {
       out.set_lease_holder(open->lease_holder);
+      out.set_flushed(open->flushed);
+      out.set_truncating(open->truncating);
     }
   }
 
@@ -201,7 +203,10 @@ class ImageLoader {
                                   .complete = !is_last || !in.last_block_incomplete()});
     }
     if (in.has_lease_holder()) {
-      metadata_->open_files_[in.id()] = {.inode = inode, .lease_holder = in.lease_holder()};
+      metadata_->open_files_[in.id()] = {.inode = inode,
+                                         .lease_holder = in.lease_holder(),
+                                         .flushed = in.flushed(),
+                                         .truncating = in.truncating()};
     }
     return true;
   }

@@ -43,6 +43,12 @@ absl::Status Metadata::Change(const Edit& edit) {
       return CreateFile(edit.create_file(), now);
     case Edit::kWrite:
       return Write(edit.write(), now);
+    case Edit::kAppend:
+      return Append(edit.append());
+    case Edit::kTruncate:
+      return Truncate(edit.truncate(), now);
+    case Edit::kConcat:
+      return Concat(edit.concat(), now);
     case Edit::kRename:
       return Rename(edit.rename(), now);
     case Edit::kRemove:
@@ -98,50 +104,6 @@ absl::Status Metadata::CreateFile(const Edit::CreateFile& edit, int64_t now) {
                                .block_size = edit.block_size()},
                               now);
   open_files_[tree_[file].id] = {.inode = file, .lease_holder = edit.lease_holder()};
-  return absl::OkStatus();
-}
-
-absl::Status Metadata::Write(const Edit::Write& edit, int64_t now) {
-  const OpenFile* const open = FindOpenFile(edit.file_id());
-  if (open == nullptr) return Error(ErrorKind::kNotFound, "file {} is not open", edit.file_id());
-  Inode& file = tree_[open->inode];
-  const Attributes& attributes = tree_.AttributesOf(open->inode);
-  const Index last = file.contents;
-  const bool is_writing_last = last != kNone && !blocks_[last].complete;
-  const Quotas::FileChange recharge(quotas_, open->inode);
-
-  switch (edit.step()) {
-    case Edit::Write::ADD_BLOCK:
-      if (edit.block_id() <= counters_.block_id) {
-        return Error(ErrorKind::kCorrupt, "the block id {} is already used", edit.block_id());
-      }
-      // The new block counts as full, and the last one no longer does.
-      RETURN_IF_ERROR(quotas_.Check(
-          open->inode,
-          {.bytes = attributes.replication *
-                    (is_writing_last ? edit.last_block_length() : attributes.block_size)}));
-      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
-      counters_.block_id = edit.block_id();
-      counters_.generation_stamp = edit.generation_stamp();
-      file.contents = blocks_.Add({.id = edit.block_id(),
-                                   .generation_stamp = edit.generation_stamp(),
-                                   .previous = last,
-                                   .replication = attributes.replication});
-      break;
-    case Edit::Write::CLOSE:
-      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/true);
-      file.modified_millis = now;
-      open_files_.erase(edit.file_id());
-      break;
-    case Edit::Write::SYNC_LENGTH:
-      if (is_writing_last) blocks_.SetLength(last, edit.last_block_length(), /*complete=*/false);
-      break;
-    case Edit::Write::ABANDON_BLOCK:
-      if (!is_writing_last) break;
-      file.contents = blocks_.Unchain(last);
-      dropped_chains_.push_back(last);
-      break;
-  }
   return absl::OkStatus();
 }
 
@@ -291,6 +253,12 @@ absl::StatusOr<Index> Metadata::Find(std::string_view path) const {
   const Tree::Resolved resolved = tree_.Resolve(path);
   if (resolved.found()) return resolved.inode;
   return Error(ErrorKind::kNotFound, "File does not exist: {}", path);
+}
+
+absl::StatusOr<Index> Metadata::FindFile(std::string_view path) const {
+  ASSIGN_OR_RETURN(const Index inode, Find(path));
+  if (tree_.IsDirectory(inode)) return Error(ErrorKind::kNotFound, "Path is not a file: {}", path);
+  return inode;
 }
 
 const OpenFile* Metadata::FindOpenFile(int64_t file_id) const {

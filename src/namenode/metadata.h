@@ -26,7 +26,9 @@ struct Counters {
 
 struct OpenFile {
   Index inode = kNone;
-  std::string lease_holder;
+  std::string lease_holder;  // Empty once it is the NameNode's to close.
+  bool flushed = false;      // The writer has told its user that bytes of the last block are safe.
+  bool truncating = false;   // The last block's replicas are yet to be cut to its length.
 };
 
 // Everything that survives a restart. Only Apply changes it, for a client's call and for a replay
@@ -49,9 +51,15 @@ class Metadata {
 
   // kNotFound if there is nothing at `path`.
   absl::StatusOr<Index> Find(std::string_view path) const;
+  // Also for a folder.
+  absl::StatusOr<Index> FindFile(std::string_view path) const;
   // Null unless the file is open and has not been removed.
   const OpenFile* FindOpenFile(int64_t file_id) const;
   int64_t LengthOf(Index file) const;
+  // The block that an append to the closed file goes on with, or kNone if it begins a new one.
+  Index BlockToReopen(Index file, bool wants_new_block) const;
+  // The block that has bytes of the file on both sides of `offset`, or kNone.
+  Index BlockAcross(Index file, int64_t offset) const;
 
   const Tree& tree() const { return tree_; }
   const BlockMap& blocks() const { return blocks_; }
@@ -72,11 +80,18 @@ class Metadata {
   absl::Status Change(const Edit& edit);
   absl::Status MakeDirectory(const Edit::MakeDirectory& edit, int64_t now);
   absl::Status CreateFile(const Edit::CreateFile& edit, int64_t now);
-  absl::Status Write(const Edit::Write& edit, int64_t now);
   absl::Status Rename(const Edit::Rename& edit, int64_t now);
   absl::Status Remove(const Edit::Remove& edit, int64_t now);
   absl::Status SetAttributes(const Edit::SetAttributes& edit);
   absl::Status SetQuota(const Edit::SetQuota& edit);
+
+  // The edits of files' contents: metadata_contents.cc.
+  absl::Status Write(const Edit::Write& edit, int64_t now);
+  absl::Status Append(const Edit::Append& edit);
+  absl::Status Truncate(const Edit::Truncate& edit, int64_t now);
+  absl::Status Concat(const Edit::Concat& edit, int64_t now);
+  absl::StatusOr<Index> FindClosedFile(std::string_view path) const;
+  void DropLastBlock(Inode& file);
 
   // Whether something can be put at `path`, which leads only as far as `resolved`.
   absl::Status CheckParent(std::string_view path, const Tree::Resolved& resolved,

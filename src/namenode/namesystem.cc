@@ -4,19 +4,14 @@
 #include <cmath>
 
 #include "common/log.h"
-#include "common/protocols/datanode_namenode.h"
 
 namespace tusk::namenode {
 namespace {
 
 // Inodes or blocks handled at a time: under a millisecond's worth.
 constexpr int kSlice = 2000;
-constexpr size_t kMaxDeletionsPerHeartbeat = 2000;
-
-BlockLimits HandedOut(const Metadata& metadata) {
-  return {.block_id = metadata.counters().block_id,
-          .generation_stamp = metadata.counters().generation_stamp};
-}
+constexpr int kHealingSlice = 500;
+constexpr int kBlocksHealedInACall = 16;
 
 }  // namespace
 
@@ -26,7 +21,7 @@ Namesystem::Namesystem(std::unique_ptr<Metadata> metadata, NamesystemSettings se
       settings_(std::move(settings)),
       identity_(std::move(identity)),
       started_(now),
-      blocks_(metadata_->mutable_blocks(), settings_, HandedOut(*metadata_), seed) {
+      blocks_(metadata_->mutable_blocks(), settings_, HandedOut(), seed) {
   starting_ = BlocksAwaited() > 0;
 }
 
@@ -56,6 +51,20 @@ absl::Status Namesystem::ApplyAndLog(pb::NamespaceEdit& edit, int64_t wall_milli
   return absl::OkStatus();
 }
 
+BlockLimits Namesystem::HandedOut() const {
+  return {.block_id = metadata_->counters().block_id,
+          .generation_stamp = metadata_->counters().generation_stamp};
+}
+
+int64_t Namesystem::NewStamp(Index block, int64_t wall_millis) {
+  const int64_t stamp = metadata_->counters().generation_stamp + 1;
+  pb::NamespaceEdit edit;
+  edit.mutable_skip_blocks()->set_generation_stamp(stamp);
+  TUSK_CHECK(ApplyAndLog(edit, wall_millis).ok());
+  blocks_.ExpectNewStamp(block);
+  return stamp;
+}
+
 bool Namesystem::IsRetry(const Call& call) const {
   return call.caller.call_id &&
          metadata_->retry_cache().Contains(*call.caller.call_id, call.wall_millis);
@@ -67,120 +76,25 @@ void Namesystem::Tick(MonoTime now, int64_t wall_millis) {
                node->id.ip_address(), node->id.transfer_port(), ToMillis(now - node->last_heard));
   }
   if (!in_safe_mode()) ExpireLeases(now, wall_millis);
+  healer_.Tick(now);
 }
 
-void Namesystem::Work() {
+void Namesystem::Work(MonoTime now) {
   metadata_->Reclaim(kSlice, [this](Index block) { blocks_.Drop(block); });
   blocks_.Sweep(kSlice);
   LeaveStartupIfReady();
+  if (in_safe_mode()) return;
+  balancer_.Work(now, kHealingSlice);
+  healer_.Work(now, kHealingSlice);
 }
 
-auto Namesystem::GetNamespaceInfo(const Call&, const pb::NamespaceInfoRequest&)
-    -> Result<pb::NamespaceInfo> {
-  return identity_.namespace_info;
+bool Namesystem::has_work() const {
+  return metadata_->has_garbage() || blocks_.must_sweep() ||
+         (!in_safe_mode() && (healer_.has_work() || balancer_.has_work()));
 }
 
-auto Namesystem::Register(const Call& call, const pb::RegisterDataNodeRequest& request)
-    -> Result<pb::RegisterDataNodeResponse> {
-  const pb::DataNodeId& id = request.id();
-  const pb::NamespaceInfo& theirs = request.namespace_info();
-  const pb::NamespaceInfo& ours = identity_.namespace_info;
-  if (theirs.cluster_id() != ours.cluster_id() || theirs.block_pool() != ours.block_pool()) {
-    return Error(ErrorKind::kInvalidArgument,
-                 "DataNode {} holds blocks of cluster {} (pool {}), but this NameNode serves {} "
-                 "(pool {}); check its folders and the NameNode's address",
-                 id.uuid(), theirs.cluster_id(), theirs.block_pool(), ours.cluster_id(),
-                 ours.block_pool());
-  }
-  const std::string_view rack = settings_.topology.RackOf(id.ip_address(), id.host_name());
-  ASSIGN_OR_RETURN(DataNode* const node, blocks_.nodes().Register(id, rack, call.now));
-  node->usage = request.usage();
-  LogInfo("DataNode {} registered at {}:{} in {}", id.uuid(), id.ip_address(), id.transfer_port(),
-          rack);
-
-  pb::RegisterDataNodeResponse response;
-  response.mutable_session()->set_uuid(id.uuid());
-  response.mutable_session()->set_epoch(identity_.epoch);
-  response.mutable_session()->set_number(node->session);
-  return response;
-}
-
-DataNode* Namesystem::FindNode(const pb::DataNodeSession& session) const {
-  DataNode* const node = blocks_.nodes().Find(session.uuid());
-  const bool is_current = node != nullptr && node->is_live() &&
-                          session.epoch() == identity_.epoch && session.number() == node->session;
-  return is_current ? node : nullptr;
-}
-
-void Namesystem::Heartbeat(MonoTime now, const pb::DataNodeHeartbeatRequest& request) {
-  if (DataNode* const node = FindNode(request.session())) {
-    node->last_heard = now;
-    node->usage = request.usage();
-  }
-}
-
-pb::DataNodeHeartbeatResponse Namesystem::TakeCommands(const pb::DataNodeSession& session) {
-  pb::DataNodeHeartbeatResponse response;
-  DataNode* const node = FindNode(session);
-  if (node == nullptr) {
-    response.set_must_register(true);
-    return response;
-  }
-  response.set_epoch(identity_.epoch);
-  // The rest of its report may yet show that this NameNode's metadata is old.
-  if (in_safe_mode() || !node->reported) return response;
-  std::vector<int64_t>& queue = node->blocks_to_delete;
-  const auto taken = queue.end() - std::min(queue.size(), kMaxDeletionsPerHeartbeat);
-  response.mutable_delete_block_ids()->Add(taken, queue.end());
-  queue.erase(taken, queue.end());
-  if (queue.empty()) queue.shrink_to_fit();
-  return response;
-}
-
-absl::btree_set<std::string> Namesystem::TakeNodesWithCommands() {
-  if (in_safe_mode()) return {};
-  return blocks_.TakeNodesWithWork();
-}
-
-auto Namesystem::BlockReport(const Call& call, const pb::BlockReportRequest& request)
-    -> Result<pb::BlockReportResponse> {
-  if (request.replicas_size() > datanode_namenode::kMaxReplicasPerReport) {
-    return Error(ErrorKind::kInvalidArgument, "a report of {} replicas must be sent in parts of {}",
-                 request.replicas_size(), datanode_namenode::kMaxReplicasPerReport);
-  }
-  pb::BlockReportResponse response;
-  DataNode* const node = FindNode(request.session());
-  if (node == nullptr) {
-    response.set_must_register(true);
-    return response;
-  }
-  node->last_heard = call.now;
-  const bool knew_of_future = blocks_.future_blocks().has_value();
-  RETURN_IF_ERROR(blocks_.Report(*node, request, HandedOut(*metadata_)));
-  if (!knew_of_future && blocks_.future_blocks()) {
-    LogError("after the report of DataNode {}: {}", node->id.uuid(), *SafeModeReason());
-  }
-  LeaveStartupIfReady();
-  return response;
-}
-
-auto Namesystem::ReportBadBlocks(const Call& call, const pb::ReportBadBlocksRequest& request)
-    -> Result<pb::NoFields> {
-  for (const pb::LocatedBlock& bad : request.blocks()) {
-    const Index block = metadata_->blocks().Find(bad.block().block_id());
-    if (block == kNone || bad.block().pool_id() != identity_.namespace_info.block_pool() ||
-        bad.block().generation_stamp() != metadata_->blocks()[block].generation_stamp) {
-      continue;
-    }
-    for (const pb::DataNodeInfo& location : bad.locations()) {
-      DataNode* const node = blocks_.nodes().Find(location.id().uuid());
-      if (node == nullptr) continue;
-      LogWarning("{} reports that blk_{} is corrupt on DataNode {}", call.caller.host,
-                 bad.block().block_id(), node->id.uuid());
-      blocks_.MarkCorrupt(block, *node);
-    }
-  }
-  return pb::NoFields();
+void Namesystem::Heal(MonoTime now) {
+  if (!in_safe_mode()) healer_.React(now, kBlocksHealedInACall);
 }
 
 int64_t Namesystem::BlocksAwaited() const {

@@ -12,7 +12,10 @@
 
 #include "common/clock.h"
 #include "common/rpc/service.h"
+#include "namenode/blocks/balancer.h"
 #include "namenode/blocks/block_manager.h"
+#include "namenode/blocks/healer.h"
+#include "namenode/blocks/recovery.h"
 #include "namenode/metadata.h"
 #include "namenode/namespace/permissions.h"
 #include "namenode/namespace/summary.h"
@@ -28,7 +31,7 @@ struct Call {
   const User& user;
   MonoTime now;
   int64_t wall_millis = 0;
-  // The call may fail as kRetriable, without effect, to be made again after a block report.
+  // The call may fail as kRetriable, to be made again after a DataNode has reported.
   bool may_wait = false;
 };
 
@@ -56,6 +59,9 @@ class Namesystem {
   Result<pb::BoolResponse> IsFileClosed(const Call&, const pb::PathRequest&);
   Result<pb::GetServerDefaultsResponse> GetServerDefaults(const Call&, const pb::NoFields&);
   Result<pb::GetFsStatsResponse> GetFsStats(const Call&, const pb::NoFields&);
+  Result<pb::GetPreferredBlockSizeResponse> GetPreferredBlockSize(const Call&,
+                                                                  const pb::PathRequest&);
+  Result<pb::NoFields> Msync(const Call&, const pb::NoFields&) { return pb::NoFields(); }
   Result<pb::NoFields> CheckAccess(const Call&, const pb::CheckAccessRequest&);
   // Advancing the walk counts as a call.
   Result<SummaryWalk> StartSummary(const User& user, const pb::PathRequest&) const;
@@ -71,32 +77,53 @@ class Namesystem {
   Result<pb::NoFields> SetTimes(const Call&, const pb::SetTimesRequest&);
   Result<pb::NoFields> SetQuota(const Call&, const pb::SetQuotaRequest&);
 
-  // Writing files: client_writes.cc.
+  // Opening files and changing their contents: client_files.cc.
   Result<pb::FileStatusResponse> Create(const Call&, const pb::CreateRequest&);
+  Result<pb::AppendResponse> Append(const Call&, const pb::AppendRequest&);
+  Result<pb::BoolResponse> Truncate(const Call&, const pb::TruncateRequest&);
+  Result<pb::NoFields> Concat(const Call&, const pb::ConcatRequest&);
+
+  // Writing open files: client_writes.cc.
   Result<pb::AddBlockResponse> AddBlock(const Call&, const pb::AddBlockRequest&);
   Result<pb::NoFields> AbandonBlock(const Call&, const pb::AbandonBlockRequest&);
   Result<pb::BoolResponse> Complete(const Call&, const pb::CompleteRequest&);
   Result<pb::NoFields> Fsync(const Call&, const pb::FsyncRequest&);
-  Result<pb::NoFields> RenewLease(const Call&, const pb::RenewLeaseRequest&);
+  Result<pb::AddBlockResponse> GetAdditionalDataNode(const Call&,
+                                                     const pb::GetAdditionalDataNodeRequest&);
+  Result<pb::AddBlockResponse> UpdateBlockForPipeline(const Call&,
+                                                      const pb::UpdateBlockForPipelineRequest&);
+  Result<pb::NoFields> UpdatePipeline(const Call&, const pb::UpdatePipelineRequest&);
 
-  // DataNodes, replicas and safe mode: namesystem.cc.
+  // Leases, and closing the files of lost writers: leases.cc.
+  Result<pb::NoFields> RenewLease(const Call&, const pb::RenewLeaseRequest&);
+  Result<pb::BoolResponse> RecoverLease(const Call&, const pb::RecoverLeaseRequest&);
+
+  // DataNodes and their replicas: datanode_calls.cc.
   Result<pb::NamespaceInfo> GetNamespaceInfo(const Call&, const pb::NamespaceInfoRequest&);
   Result<pb::RegisterDataNodeResponse> Register(const Call&, const pb::RegisterDataNodeRequest&);
   Result<pb::BlockReportResponse> BlockReport(const Call&, const pb::BlockReportRequest&);
+  Result<pb::BlockReportResponse> OutcomeReport(const Call&, const pb::OutcomeReportRequest&);
   Result<pb::NoFields> ReportBadBlocks(const Call&, const pb::ReportBadBlocksRequest&);
-  Result<pb::BoolResponse> SetSafeMode(const Call&, const pb::SetSafeModeRequest&);
-  Result<pb::AwaitNameNodeResponse> AwaitReady(const Call&, const pb::AwaitNameNodeRequest&);
+  Result<pb::GetDataNodeReportResponse> GetDataNodeReport(const Call&,
+                                                          const pb::GetDataNodeReportRequest&);
+  Result<pb::BalanceResponse> Balance(const Call&, const pb::BalanceRequest&);
+  void SetHostLists(HostLists hosts, MonoTime now);
+  // Waits, if it may, until it is known what stands in the way of departing nodes.
+  Result<pb::NoFields> AwaitSurvey(const Call&, const pb::NoFields&);
   void Heartbeat(MonoTime now, const pb::DataNodeHeartbeatRequest&);
-  // The answer to a heartbeat, which need not be sent at once if it has no command.
-  pb::DataNodeHeartbeatResponse TakeCommands(const pb::DataNodeSession& session);
+  // The answer to a heartbeat. It has only an epoch if there is no command.
+  pb::DataNodeHeartbeatResponse TakeCommands(const pb::DataNodeSession& session, MonoTime now);
   // The UUIDs of the nodes for which TakeCommands has come to have something.
   absl::btree_set<std::string> TakeNodesWithCommands();
 
-  // Expires DataNodes and leases. Due about once a second.
+  // Safe mode and the passing of time: namesystem.cc.
+  Result<pb::BoolResponse> SetSafeMode(const Call&, const pb::SetSafeModeRequest&);
+  Result<pb::AwaitNameNodeResponse> AwaitReady(const Call&, const pb::AwaitNameNodeRequest&);
+  // Expires DataNodes, leases and commands. Due about once a second.
   void Tick(MonoTime now, int64_t wall_millis);
-  // Does a short slice of what large deletes and lost replicas have left to do.
-  void Work();
-  bool has_work() const { return metadata_->has_garbage() || blocks_.must_sweep(); }
+  // Does a short slice of what large deletes, lost replicas and healing have left to do.
+  void Work(MonoTime now);
+  bool has_work() const;
 
   // The serialized edits since the last call.
   std::vector<std::string> TakeEdits() { return std::exchange(edits_, {}); }
@@ -104,6 +131,8 @@ class Namesystem {
   // need not, so that reading never waits for the disk.
   bool TakeMustCommit() { return std::exchange(must_commit_, false); }
   const Metadata& metadata() const { return *metadata_; }
+  // Constant, and so for any thread.
+  const NamesystemSettings& settings() const { return settings_; }
 
  private:
   // An open file whose lease the caller holds.
@@ -111,11 +140,18 @@ class Namesystem {
     int64_t id;
     Index inode;
     Index last_block;
+    bool flushed;
+  };
+  struct Recovering {
+    int64_t file_id;
+    BlockRecovery attempt;
   };
 
   static constexpr uint32_t kModeMask = 01777;
 
   static pb::BoolResponse Answer(bool result);
+  static pb::NamespaceEdit MakeWriteEdit(pb::NamespaceEdit::Write::Step step, int64_t file_id,
+                                         int64_t last_block_length = 0);
   static absl::Status CheckReplication(uint32_t replication);
   static absl::Status CheckName(std::string_view what, std::string_view name);
 
@@ -124,6 +160,9 @@ class Namesystem {
   // succeeds without.
   absl::Status Commit(const Call& call, pb::NamespaceEdit& edit);
   absl::Status ApplyAndLog(pb::NamespaceEdit& edit, int64_t wall_millis);
+  BlockLimits HandedOut() const;
+  // Logs a generation stamp as used, for the block to take.
+  int64_t NewStamp(Index block, int64_t wall_millis);
   bool IsRetry(const Call& call) const;
   absl::Status ChangeAttributes(const Call& call, std::string_view path,
                                 pb::NamespaceEdit::SetAttributes change);
@@ -136,6 +175,12 @@ class Namesystem {
   void LeaveStartupIfReady();
   // Null if the session has ended.
   DataNode* FindNode(const pb::DataNodeSession& session) const;
+  void ApplyHostLists(DataNode& node);
+  void MarkCorrupt(int64_t block_id, int64_t stamp, DataNode& node, std::string_view finder);
+  // Looks at the few blocks that a call has changed, which spares a slice of Work.
+  void Heal(MonoTime now);
+  // After a change of the file's replication.
+  void ReviewReplicas(std::string_view path);
 
   void NoteAccess(const Call& call, std::string_view path, Index file);
   void DescribeInode(Index inode, pb::HdfsFileStatus& out) const;
@@ -143,6 +188,8 @@ class Namesystem {
                       pb::LocatedBlocks& out);
   void DescribeBlock(Index block, int64_t offset, const BlockLocations& locations,
                      pb::LocatedBlock& out) const;
+  // Returns the location, whose node is `uuid`, for the caller to fill in.
+  static pb::DataNodeInfo& AddLocation(const std::string& uuid, pb::LocatedBlock& out);
 
   // Whether the file is already closed with the last block that `request` gives.
   bool IsClosedAs(const pb::CompleteRequest& request) const;
@@ -152,16 +199,36 @@ class Namesystem {
   // Whether `claimed`, which may be null, is the last block and can be made complete.
   absl::Status CheckLastBlock(const Call& call, const Writing& file, const std::string& path,
                               const pb::ExtendedBlock* claimed) const;
-  Result<std::vector<DataNode*>> ChooseTargets(const Call& call, const Writing& file,
-                                               const pb::AddBlockRequest& request);
+  Result<NodeList> ChoosePipeline(const Call& call, const Writing& file,
+                                  const pb::AddBlockRequest& request);
+  // Those of them that are known.
+  NodeList FindNodes(const google::protobuf::RepeatedPtrField<pb::DataNodeInfo>& nodes) const;
+  // The file whose incomplete block that is, if the client holds its lease.
+  Result<Writing> CheckLeaseOfBlock(const Call& call, int64_t block_id, const std::string& client);
+
+  // The file at `path`, if the user may write it now.
+  Result<Index> FindWritableFile(const Call& call, std::string_view path);
+  // The nodes that can change the complete block, which is part of `path`.
+  Result<NodeList> ChooseHolders(const Call& call, Index block, std::string_view path);
+
   Duration SinceRenewal(const std::string& client, MonoTime now) const;
+  // Succeeds if the file is closed. Starts its recovery if its writer has gone silent.
+  absl::Status CheckNoWriter(const Call& call, Index file, std::string_view path);
   void ExpireLeases(MonoTime now, int64_t wall_millis);
+  // Ends the open file's lease, and takes the next step towards closing it.
+  void Recover(int64_t file_id, MonoTime now, int64_t wall_millis);
+  // After news of the block, in case it is being recovered.
+  void ResumeRecovery(const Call& call, int64_t block_id);
 
   const std::unique_ptr<Metadata> metadata_;
   const NamesystemSettings settings_;
   const Identity identity_;
   const MonoTime started_;
   BlockManager blocks_;
+  Healer healer_{blocks_, settings_, started_};
+  Balancer balancer_{blocks_, healer_};
+  HostLists hosts_ = settings_.hosts_at_start;
+  absl::flat_hash_map<int64_t, Recovering> recoveries_;        // By block id.
   absl::flat_hash_map<std::string, MonoTime> lease_renewals_;  // By client. Else `started_`.
   bool starting_ = true;  // Awaiting the first reports of the blocks.
   bool held_in_safe_mode_ = false;

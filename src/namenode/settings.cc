@@ -14,6 +14,9 @@ absl::StatusOr<NamesystemSettings> NamesystemSettings::From(const Configuration&
                  keys::kHeartbeatInterval.name());
   }
   ASSIGN_OR_RETURN(Topology topology, Topology::Load(configuration));
+  const HostLists::Files host_files{.included = configuration.Get(keys::kIncludedHosts),
+                                    .excluded = configuration.Get(keys::kExcludedHosts)};
+  ASSIGN_OR_RETURN(HostLists hosts, HostLists::Load(host_files));
   return NamesystemSettings{
       .replication = configuration.Get(keys::kReplication),
       .block_size = configuration.Get(keys::kBlockSize),
@@ -26,7 +29,11 @@ absl::StatusOr<NamesystemSettings> NamesystemSettings::From(const Configuration&
       .dead_after = 2 * configuration.Get(keys::kHeartbeatRecheckInterval) + 10 * heartbeat,
       .lease_hard_limit = configuration.Get(keys::kLeaseHardLimit),
       .safe_mode_threshold = configuration.Get(keys::kSafeModeThreshold),
+      .max_copies = configuration.Get(keys::kMaxCopiesPerNode),
+      .copy_timeout = configuration.Get(keys::kCopyTimeout),
       .topology = std::move(topology),
+      .host_files = host_files,
+      .hosts_at_start = std::move(hosts),
   };
 }
 

@@ -5,6 +5,7 @@
 #include "common/clock.h"
 #include "common/config/configuration.h"
 #include "common/topology.h"
+#include "namenode/host_lists.h"
 
 namespace tusk::namenode {
 
@@ -23,7 +24,11 @@ struct NamesystemSettings {
   Duration dead_after;
   Duration lease_hard_limit;
   double safe_mode_threshold;
+  int64_t max_copies;  // For each DataNode at a time.
+  Duration copy_timeout;
   Topology topology;
+  HostLists::Files host_files;
+  HostLists hosts_at_start;
 };
 
 }  // namespace tusk::namenode

@@ -15,6 +15,12 @@ constexpr int64_t kLongestAwaitMillis = ToMillis(1h);
 // A mutex is not fair: without a pause, slice after slice would keep it from clients.
 constexpr Duration kPauseBetweenSlices = std::chrono::microseconds(50);
 
+bool HasNews(const pb::DataNodeHeartbeatResponse& response) {
+  return response.must_register() || !response.delete_block_ids().empty() ||
+         !response.delete_replicas().empty() || !response.copies().empty() ||
+         !response.freezes().empty() || !response.seals().empty();
+}
+
 }  // namespace
 
 Shell::Shell(std::unique_ptr<Namesystem> namesystem, std::unique_ptr<journal::Writer> log,
@@ -102,8 +108,9 @@ void Shell::RetryWaitingCalls() {
 void Shell::Heartbeat(const pb::DataNodeHeartbeatRequest& request,
                       rpc::Reply<pb::DataNodeHeartbeatResponse> reply) {
   namesystem_->Heartbeat(clock_.Now(), request);
-  pb::DataNodeHeartbeatResponse commands = namesystem_->TakeCommands(request.session());
-  if (commands.must_register() || !commands.delete_block_ids().empty()) {
+  pb::DataNodeHeartbeatResponse commands =
+      namesystem_->TakeCommands(request.session(), clock_.Now());
+  if (HasNews(commands)) {
     return Answer<pb::DataNodeHeartbeatResponse>(std::move(reply), std::move(commands));
   }
   const std::string& uuid = request.session().uuid();
@@ -122,8 +129,8 @@ void Shell::Heartbeat(const pb::DataNodeHeartbeatRequest& request,
 
 void Shell::ReleaseHeartbeat(const std::string& uuid) {
   if (const auto waiting = waiting_heartbeats_.extract(uuid)) {
-    Answer<pb::DataNodeHeartbeatResponse>(waiting.mapped().reply,
-                                          namesystem_->TakeCommands(waiting.mapped().session));
+    Answer<pb::DataNodeHeartbeatResponse>(
+        waiting.mapped().reply, namesystem_->TakeCommands(waiting.mapped().session, clock_.Now()));
   }
 }
 
@@ -139,7 +146,7 @@ void Shell::ScheduleWork() {
   executor_.PostAfter(kPauseBetweenSlices, [this] {
     Run([this] {
       work_scheduled_ = false;
-      namesystem_->Work();
+      namesystem_->Work(clock_.Now());
       if (!namesystem_->has_work()) RetryWaitingCalls();
     });
   });
@@ -180,6 +187,18 @@ void Shell::HandleSummary(rpc::Service& service,
       });
 }
 
+void Shell::RefreshNodes(const Origin& origin, const rpc::Reply<pb::NoFields>& reply) {
+  if (const absl::Status allowed = origin.user->CheckSuperuser(); !allowed.ok()) {
+    return reply(allowed);
+  }
+  absl::StatusOr<HostLists> hosts = HostLists::Load(namesystem_->settings().host_files);
+  if (!hosts.ok()) return reply(hosts.status());
+  Run([&] {
+    namesystem_->SetHostLists(*std::move(hosts), clock_.Now());
+    Serve(&Namesystem::AwaitSurvey, origin, pb::NoFields(), reply, options_.patience);
+  });
+}
+
 rpc::Service Shell::ClientService() {
   namespace protocol = client_namenode;
   rpc::Service service;
@@ -195,6 +214,21 @@ rpc::Service Shell::ClientService() {
   Handle(service, protocol::kComplete, &Namesystem::Complete);
   Handle(service, protocol::kFsync, &Namesystem::Fsync);
   Handle(service, protocol::kRenewLease, &Namesystem::RenewLease);
+  Handle(service, protocol::kRecoverLease, &Namesystem::RecoverLease);
+  Handle(service, protocol::kAppend, &Namesystem::Append);
+  Handle(service, protocol::kTruncate, &Namesystem::Truncate);
+  Handle(service, protocol::kConcat, &Namesystem::Concat);
+  Handle(service, protocol::kGetAdditionalDataNode, &Namesystem::GetAdditionalDataNode);
+  Handle(service, protocol::kUpdateBlockForPipeline, &Namesystem::UpdateBlockForPipeline);
+  Handle(service, protocol::kUpdatePipeline, &Namesystem::UpdatePipeline);
+  Handle(service, protocol::kGetPreferredBlockSize, &Namesystem::GetPreferredBlockSize);
+  Handle(service, protocol::kMsync, &Namesystem::Msync);
+  Handle(service, protocol::kGetDataNodeReport, &Namesystem::GetDataNodeReport);
+  Handle(service, protocol::kBalance, &Namesystem::Balance);
+  service.Handle(protocol::kRefreshNodes, [this](const rpc::Caller& caller, auto, auto reply) {
+    const Origin origin = OriginOf(protocol::kRefreshNodes, caller);
+    lookups_.Post([this, origin, reply] { RefreshNodes(origin, reply); });
+  });
   Handle(service, protocol::kMkdirs, &Namesystem::Mkdirs);
   Handle(service, protocol::kRename, &Namesystem::Rename);
   Handle(service, protocol::kRename2, &Namesystem::Rename2);
@@ -216,7 +250,13 @@ rpc::Service Shell::DataNodeService() {
   namespace protocol = datanode_namenode;
   rpc::Service service;
   Handle(service, protocol::kGetNamespaceInfo, &Namesystem::GetNamespaceInfo);
-  Handle(service, protocol::kRegister, &Namesystem::Register);
+  service.Handle(protocol::kRegister, [this](const rpc::Caller& caller, auto request, auto reply) {
+    lookups_.Post([this, origin = OriginOf(protocol::kRegister, caller), request, reply] {
+      namesystem_->settings().topology.Learn(request.id().ip_address(), request.id().host_name());
+      Run([&] { Serve(&Namesystem::Register, origin, request, reply, options_.patience); });
+    });
+  });
+  Handle(service, protocol::kOutcomeReport, &Namesystem::OutcomeReport, /*may_end_waits=*/true);
   Handle(service, protocol::kBlockReport, &Namesystem::BlockReport, /*may_end_waits=*/true);
   service.Handle(protocol::kHeartbeat, [this](const rpc::Caller&, auto request, auto reply) {
     Run([&] { Heartbeat(request, std::move(reply)); });

@@ -61,6 +61,7 @@ class Shell {
   void Run(absl::FunctionRef<void()> step);
 
   Origin OriginOf(const rpc::MethodName& method, const rpc::Caller& caller) const;
+  void RefreshNodes(const Origin& origin, const rpc::Reply<pb::NoFields>& reply);
 
   // These need the lock.
   template <typename Request>
@@ -99,6 +100,7 @@ class Shell {
   bool work_scheduled_ = false;
 
   Executor executor_;
+  Executor lookups_;  // For what must not hold the lock: host lists and the topology script.
 };
 
 }  // namespace tusk::namenode

@@ -19,9 +19,6 @@ class BlocksTest : public NamesystemTest {
     return block;
   }
   pb::GetFsStatsResponse Stats() { return Must(Do(&Namesystem::GetFsStats, "")); }
-  bool IsClosed(const std::string& path) {
-    return Must(Do(&Namesystem::IsFileClosed, fmt::format("path: '{}'", path))).result();
-  }
   void ReportCorrupt(const pb::ExtendedBlock& block, int node) {
     Must(Do(&Namesystem::ReportBadBlocks,
             fmt::format("blocks {{block {{{}}} locations {{id {{uuid: '{}'}}}}}}",
@@ -218,7 +215,7 @@ TEST_F(BlocksTest, SilentNodeIsReadLastAndThenDies) {
   EXPECT_THAT(Readable("/f"), ElementsAre(2, 1));
   Advance(10min);
   EXPECT_THAT(Readable("/f"), ElementsAre(2));
-  EXPECT_TRUE(namesystem_->TakeCommands(sessions_[1]).must_register());
+  EXPECT_TRUE(namesystem_->TakeCommands(sessions_[1], clock_.Now()).must_register());
   StartNode(1, blocks);
   EXPECT_THAT(Readable("/f"), ElementsAre(1, 2));
 }
@@ -250,7 +247,7 @@ TEST_F(BlocksTest, StartsInSafeModeUntilTheBlocksAreReported) {
   const auto removed = WriteFile("/removed");
   ASSERT_TRUE(Must(Delete("/removed")));
   Restart();
-  EXPECT_TRUE(namesystem_->TakeCommands(sessions_[1]).must_register());
+  EXPECT_TRUE(namesystem_->TakeCommands(sessions_[1], clock_.Now()).must_register());
   StartNode(1, {first[0], removed[0], WithLength(second[0], 1)});
   EXPECT_THAT(Mkdirs("/d"), FailsWith(ErrorKind::kSafeMode, "1 more of its 2 blocks"));
   EXPECT_THAT(Readable("/first"), ElementsAre(1));
@@ -304,23 +301,6 @@ TEST_F(BlocksTest, FileHasOneWriterWhoKeepsItAcrossARename) {
   EXPECT_OK(AddBlock(file));
   ASSERT_OK(Create("/g", "client_name: 'rival' flags: 3"));
   EXPECT_THAT(Complete(file), FailsWith(ErrorKind::kNotFound, "replaced"));
-}
-
-TEST_F(BlocksTest, ExpiredLeaseClosesTheFilesWhoseLengthIsKnown) {
-  Restart({{"dfs.namenode.lease-hard-limit-sec", "100"}});
-  StartNodes(2);
-  ASSERT_OK(Create("/empty"));
-  Finalize(Must(AddBlock(Must(Create("/finalized")))), 42);
-  ASSERT_OK(AddBlock(Must(Create("/unknown"))));
-  Advance(99s);
-  ASSERT_OK(Do(&Namesystem::RenewLease, "client_name: 'writer'"));
-  Advance(99s);
-  EXPECT_FALSE(IsClosed("/empty"));
-  Advance(1s);
-  EXPECT_TRUE(IsClosed("/empty"));
-  EXPECT_TRUE(IsClosed("/finalized"));
-  EXPECT_EQ(Locate("/finalized").file_length(), 42);
-  EXPECT_FALSE(IsClosed("/unknown"));
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ class NamespaceTest : public NamesystemTest {
   }
   // Makes one call that may well be refused.
   void DoSomething(std::mt19937& random);
+  // Concatenates, truncates and appends to files beside `path`.
+  void ChangeContents(const std::string& path, std::mt19937& random);
 
  private:
   std::vector<std::pair<int64_t, std::optional<pb::ExtendedBlock>>> writers_;
@@ -185,6 +187,31 @@ TEST_F(NamespaceTest, SummaryGoesOnAcrossChanges) {
   EXPECT_EQ(walk.result()->summary().space_consumed(), 3 * (kBlockSize + 10));
 }
 
+void NamespaceTest::ChangeContents(const std::string& path, std::mt19937& random) {
+  const std::string target = path + "t";
+  const std::string source = path + "s";
+  for (const std::string& name : {target, source}) {
+    const auto file = Create(name, "flags: 3");
+    const auto added = file.ok() ? AddBlock(*file) : file.status();
+    if (!added.ok()) return;
+    const pb::ExtendedBlock last = Finalize(*added, 100);
+    ASSERT_TRUE(Must(Complete(*file, &last)));
+  }
+  Do(&Namesystem::Concat, fmt::format("target: '{}' sources: '{}'", target, source)).IgnoreError();
+  const std::string file = fmt::format("path: '{}' client_name: 'writer' ", target);
+  ASSERT_OK(Do(&Namesystem::Truncate, fmt::format("{} length: {}", file, random() % 3 * 50)));
+
+  const auto appended = Do(&Namesystem::Append, file);
+  if (!appended.ok() || !appended->has_block()) return;
+  const std::string block = "block {" + appended->block().block().DebugString() + "} ";
+  const auto stamped =
+      Must(Do(&Namesystem::UpdateBlockForPipeline, "client_name: 'writer' " + block));
+  ASSERT_OK(Do(&Namesystem::UpdatePipeline, "client_name: 'writer' old_" + block + "new_block {" +
+                                                stamped.block().block().DebugString() + "}"));
+  ASSERT_OK(Do(&Namesystem::Fsync, file + "last_block_length: 101"));
+  if (random() % 2 == 0) Must(Do(&Namesystem::RecoverLease, file));
+}
+
 void NamespaceTest::DoSomething(std::mt19937& random) {
   const auto path = [&] {
     std::string text;
@@ -193,7 +220,8 @@ void NamespaceTest::DoSomething(std::mt19937& random) {
     }
     return text;
   };
-  const auto kind = random() % 12;
+  const auto kind = random() % 15;
+  if (kind >= 12) return ChangeContents(path(), random);
   if (kind == 0) Mkdirs(path()).IgnoreError();
   if (kind == 1) Delete(path()).IgnoreError();
   if (kind == 2)

@@ -116,15 +116,23 @@ std::vector<int> NamesystemTest::Readable(const std::string& path) {
   return NodesOf(Locate(path).blocks(0));
 }
 
+bool NamesystemTest::IsClosed(const std::string& path) {
+  return Must(Do(&Namesystem::IsFileClosed, fmt::format("path: '{}'", path))).result();
+}
+
 bool NamesystemTest::InSafeMode() {
   return Must(Do(&Namesystem::SetSafeMode, "action: GET")).result();
 }
 
-void NamesystemTest::StartNode(int node, const std::vector<pb::ExtendedBlock>& replicas) {
+void NamesystemTest::Register(int node) {
   auto request = Parse<pb::RegisterDataNodeRequest>(fmt::format(
       "id {{uuid: '{0}' ip_address: '10.0.0.{0}'}} usage {{remaining: {1}}}", node, 1 << 30));
   *request.mutable_namespace_info() = TheNamespace();
   sessions_[node] = Must(Do(&Namesystem::Register, request)).session();
+}
+
+void NamesystemTest::StartNode(int node, const std::vector<pb::ExtendedBlock>& replicas) {
+  Register(node);
   Report(node, replicas, "begins_full_report: true ends_full_report: true");
 }
 
@@ -157,7 +165,8 @@ std::vector<int64_t> NamesystemTest::Heartbeat(int node, int64_t remaining) {
   *request.mutable_session() = sessions_.at(node);
   request.mutable_usage()->set_remaining(remaining);
   namesystem_->Heartbeat(clock_.Now(), request);
-  const pb::DataNodeHeartbeatResponse response = namesystem_->TakeCommands(request.session());
+  const pb::DataNodeHeartbeatResponse response =
+      namesystem_->TakeCommands(request.session(), clock_.Now());
   EXPECT_FALSE(response.must_register());
   return {response.delete_block_ids().begin(), response.delete_block_ids().end()};
 }
@@ -176,7 +185,7 @@ void NamesystemTest::Advance(Duration by) {
 }
 
 void NamesystemTest::FinishWork() {
-  while (namesystem_->has_work()) namesystem_->Work();
+  while (namesystem_->has_work()) namesystem_->Work(clock_.Now());
 }
 
 }  // namespace tusk::namenode

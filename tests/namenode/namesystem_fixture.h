@@ -72,8 +72,10 @@ class NamesystemTest : public testing::Test {
   pb::LocatedBlocks Locate(const std::string& path);
   // The nodes that a reader is given for the first block.
   std::vector<int> Readable(const std::string& path);
+  bool IsClosed(const std::string& path);
   bool InSafeMode();
 
+  void Register(int node);
   // Registers a node and makes its full report.
   void StartNode(int node, const std::vector<pb::ExtendedBlock>& replicas = {});
   void StartNodes(int count);

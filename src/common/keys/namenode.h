@@ -96,6 +96,32 @@ inline const TimeKey kLeaseHardLimit({
     .min = 1,
     .unit = 1s,
 });
+inline const IntKey kMaxCopiesPerNode({
+    .name = "dfs.namenode.replication.max-streams",
+    .default_value = "4",
+    .description = "How many copies of blocks one DataNode sends and receives at a time, to heal, "
+                   "decommission or balance.",
+    .min = 1,
+});
+inline const TimeKey kCopyTimeout({
+    .name = "dfs.namenode.reconstruction.pending.timeout-sec",
+    .default_value = "300",
+    .description = "Seconds after which a copy of a block that has neither arrived nor failed is "
+                   "ordered again.",
+    .min = 1,
+    .unit = 1s,
+});
+inline const TextKey kIncludedHosts({
+    .name = "dfs.hosts",
+    .default_value = "",
+    .description = "A file of the hosts whose DataNodes may register. If it names none, all may.",
+});
+inline const TextKey kExcludedHosts({
+    .name = "dfs.hosts.exclude",
+    .default_value = "",
+    .description = "A file of the hosts, or host:port pairs, whose DataNodes are to be "
+                   "decommissioned. `tusk dfsadmin -refreshNodes` reads it again.",
+});
 inline const RealKey kSafeModeThreshold({
     .name = "dfs.namenode.safemode.threshold-pct",
     .default_value = "0.999",

@@ -110,5 +110,9 @@ inline constexpr rpc::Method<pb::GetDataNodeReportRequest, pb::GetDataNodeReport
 // For a superuser. Reads the files that dfs.hosts and dfs.hosts.exclude name again. Right after it,
 // a report tells of each node whose decommissioning cannot finish.
 inline constexpr rpc::Method<pb::NoFields, pb::NoFields> kRefreshNodes{{kName, "refreshNodes"}};
+// For a superuser. A round moves a few hundred blocks at most. Without `start_round`, the server
+// waits a few seconds for the round to end.
+inline constexpr rpc::Method<pb::BalanceRequest, pb::BalanceResponse> kBalance{
+    {kName, "tuskBalance"}};
 
 }  // namespace tusk::client_namenode

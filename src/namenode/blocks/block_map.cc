@@ -102,11 +102,16 @@ void BlockMap::SetHolders(Index index, const Holders& holders) {
 void BlockMap::Count(Index index, int sign) {
   const Block& block = blocks_[index];
   if (!block.complete) return;
-  const size_t holders = HoldersOf(index).size();
+  const Holders holders = HoldersOf(index);
+  for (const Holder holder : holders) {
+    if (holder >= holdings_.size()) holdings_.resize(holder + 1);
+    holdings_[holder].blocks += sign;
+    holdings_[holder].bytes += sign * block.length;
+  }
   census_.complete += sign;
-  if (holders == 0) {
+  if (holders.empty()) {
     census_.missing += sign;
-  } else if (holders < block.replication) {
+  } else if (holders.size() < block.replication) {
     census_.under_replicated += sign;
   }
 }

@@ -38,6 +38,12 @@ struct BlockCensus {
   int64_t under_replicated = 0;  // With some, but too few.
 };
 
+// The replicas of complete blocks that a holder or a node has.
+struct Holdings {
+  int64_t blocks = 0;
+  int64_t bytes = 0;
+};
+
 // Every block, by index and by id, and who holds a good, finalized replica of it. The holders come
 // from reports, and are never stored. Not thread-safe.
 class BlockMap {
@@ -59,11 +65,17 @@ class BlockMap {
   Index end() const { return blocks_.end(); }
 
   void SetLength(Index index, int64_t length, bool complete);
+  void SetStamp(Index index, int64_t stamp) { blocks_[index].generation_stamp = stamp; }
+  // Makes a block that followed none follow `previous`.
+  void ChainTo(Index index, Index previous) { blocks_[index].previous = previous; }
   void SetReplication(Index index, uint16_t replication);
   Holders HoldersOf(Index index) const;
   void SetHolders(Index index, const Holders& holders);
 
   const BlockCensus& census() const { return census_; }
+  Holdings HoldingsOf(Holder holder) const {
+    return holder < holdings_.size() ? holdings_[holder] : Holdings{};
+  }
 
  private:
   Index BucketOf(int64_t id) const;
@@ -76,6 +88,7 @@ class BlockMap {
   Slab<Index> buckets_;
   absl::flat_hash_map<Index, Holders> more_holders_;
   BlockCensus census_;
+  std::vector<Holdings> holdings_;  // By holder.
 };
 
 }  // namespace tusk::namenode

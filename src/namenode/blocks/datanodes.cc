@@ -4,6 +4,11 @@
 
 namespace tusk::namenode {
 
+void DataNode::Describe(pb::DataNodeInfo& out) const {
+  *out.mutable_id() = id;
+  out.set_rack(rack);
+}
+
 absl::StatusOr<DataNode*> DataNodes::Register(const pb::DataNodeId& id, std::string_view rack,
                                               MonoTime now) {
   DataNode*& node = nodes_by_uuid_[id.uuid()];
@@ -15,7 +20,7 @@ absl::StatusOr<DataNode*> DataNodes::Register(const pb::DataNodeId& id, std::str
   }
   node->id = id;
   node->rack = rack;
-  node->last_heard = now;
+  node->last_heard = node->registered = now;
   RETURN_IF_ERROR(AddHolder(*node));
   node->session = ++last_session_;
   return node;
@@ -26,15 +31,20 @@ void DataNodes::EndSession(DataNode& node) {
   node.session = 0;
   node.reported = false;
   node.blocks_to_delete = {};
+  node.replicas_to_delete = {};
+  node.other_commands.Clear();
+  node.oldest_valid_report = ++node.report;
 }
 
 absl::Status DataNodes::BeginFullReport(DataNode& node) {
+  ++node.report;
   return node.holds_any ? AddHolder(node) : absl::OkStatus();
 }
 
 void DataNodes::EndFullReport(DataNode& node) {
   RetireHolders(node, /*keep=*/1);
   node.reported = true;
+  node.oldest_valid_report = node.report;
 }
 
 DataNode* DataNodes::Find(const std::string& uuid) const {

@@ -1,11 +1,13 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <deque>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include <absl/container/btree_set.h>
 #include <absl/container/flat_hash_map.h>
 
 #include "common/clock.h"
@@ -20,16 +22,43 @@ struct DataNode {
   std::string rack;
   pb::DataNodeUsage usage;
   MonoTime last_heard;
+  MonoTime registered;
   int64_t session = 0;            // 0 once it has ended.
   bool reported = false;          // A full report has ended in this session.
   bool was_given_blocks = false;  // By this run of the NameNode, in any session.
-  std::vector<int64_t> blocks_to_delete;
+  int64_t incoming_blocks = 0;    // Given to it, and not yet reflected in `usage` or a report.
+  pb::DataNodeInfo::AdminState admin_state = pb::DataNodeInfo::NORMAL;
+  std::string decommission_obstacle;
+
+  // Commands that await a heartbeat.
+  std::vector<int64_t> blocks_to_delete;    // Of no file.
+  std::vector<int64_t> replicas_to_delete;  // Of blocks that live on.
+  pb::DataNodeHeartbeatResponse other_commands;
+
+  // Rises with each session and full report. What was learnt under a number below
+  // `oldest_valid_report` no longer holds.
+  int64_t report = 0;
+  int64_t oldest_valid_report = 0;
   // The DataNodes' own. The last is the one for new replicas.
   std::vector<Holder> holders;
   bool holds_any = false;
 
   bool is_live() const { return session != 0; }
+  bool in_service() const { return admin_state == pb::DataNodeInfo::NORMAL; }
+  bool has_commands() const {
+    return !blocks_to_delete.empty() || !replicas_to_delete.empty() ||
+           other_commands.ByteSizeLong() > 0;
+  }
+  // As the location of a block.
+  void Describe(pb::DataNodeInfo& out) const;
 };
+
+using NodeList = absl::InlinedVector<DataNode*, 6>;
+
+template <typename Range, typename Value>
+bool Contains(const Range& range, const Value& value) {
+  return std::ranges::find(range, value) != range.end();
+}
 
 // Every DataNode heard of since the start, by UUID. References to them stay valid.
 //
@@ -39,6 +68,8 @@ struct DataNode {
 // Not thread-safe.
 class DataNodes {
  public:
+  explicit DataNodes(Duration stale_after) : stale_after_(stale_after) {}
+
   // Ends any session of the same UUID, or at the same address.
   absl::StatusOr<DataNode*> Register(const pb::DataNodeId& id, std::string_view rack, MonoTime now);
   void EndSession(DataNode& node);
@@ -55,6 +86,20 @@ class DataNodes {
   std::deque<DataNode>& all() { return nodes_; }
   const std::deque<DataNode>& all() const { return nodes_; }
 
+  // Its replicas are known, and it has been heard from lately.
+  bool IsResponsive(const DataNode& node, MonoTime now) const {
+    return node.reported && now - node.last_heard < stale_after_;
+  }
+  // It may be given replicas, and those that it has can be relied on.
+  bool IsUsable(const DataNode& node, MonoTime now) const {
+    return node.in_service() && IsResponsive(node, now);
+  }
+
+  // After a command has been queued for the node.
+  void Wake(const DataNode& node) { woken_.insert(node.id.uuid()); }
+  // The UUIDs of the nodes woken since the last call.
+  absl::btree_set<std::string> TakeWoken() { return std::exchange(woken_, {}); }
+
   bool has_retired() const { return !retired_.empty(); }
   std::vector<Holder> TakeRetired() { return std::exchange(retired_, {}); }
   // Once no block names them.
@@ -64,7 +109,9 @@ class DataNodes {
   absl::Status AddHolder(DataNode& node);
   void RetireHolders(DataNode& node, size_t keep);
 
+  const Duration stale_after_;
   std::deque<DataNode> nodes_;
+  absl::btree_set<std::string> woken_;
   absl::flat_hash_map<std::string, DataNode*> nodes_by_uuid_;
   std::vector<DataNode*> nodes_by_holder_ = {nullptr};
   std::vector<Holder> retired_;

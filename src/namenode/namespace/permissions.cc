@@ -73,6 +73,15 @@ absl::Status Permissions::CheckEdit(const Edit& edit) const {
     RETURN_IF_ERROR(CheckName(edit.create_file().path()));
     return Check(edit.create_file().path(), edit.create_file().overwrite() ? kWrite : 0);
   }
+  if (edit.has_append()) return Check(edit.append().path(), kWrite);
+  if (edit.has_truncate()) return Check(edit.truncate().path(), kWrite);
+  if (edit.has_concat()) {
+    for (const std::string& source : edit.concat().sources()) {
+      RETURN_IF_ERROR(Check(source, kRead));
+      RETURN_IF_ERROR(CheckName(source));
+    }
+    return Check(edit.concat().target(), kWrite);
+  }
   if (edit.has_rename()) {
     RETURN_IF_ERROR(CheckName(edit.rename().from()));
     return CheckName(edit.rename().to());

@@ -1,0 +1,131 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <deque>
+#include <optional>
+#include <vector>
+
+#include <absl/container/btree_map.h>
+#include <absl/container/flat_hash_map.h>
+
+#include "namenode/blocks/block_manager.h"
+#include "namenode/blocks/decommission.h"
+
+namespace tusk::namenode {
+
+// Brings each complete block to its replication, on two racks, with no bad replica beside. It
+// examines a block when its replicas change, and surveys all blocks when the nodes do. A block that
+// needs a copy waits in the queue of a node that is to take part in it, the most endangered first.
+// Reads no clock and does no I/O. Not thread-safe.
+class Healer {
+ public:
+  // Both must outlive it.
+  Healer(BlockManager& blocks, const NamesystemSettings& settings, MonoTime now)
+      : blocks_(blocks), settings_(settings), started_(now), decommission_(blocks) {}
+
+  // Notices changes among the nodes, and copies that will not end. Due about once a second, and
+  // after a full report or a change of a node's admin state.
+  void Tick(MonoTime now);
+  // Examines at most `budget` blocks that have changed or have waited.
+  void React(MonoTime now, int budget);
+  // Likewise, and goes on with any survey.
+  void Work(MonoTime now, int budget);
+  bool has_work() const {
+    return !paused_ && (blocks_.has_changed() || !awake_.empty() || survey_position_);
+  }
+  // Starts over if one is running.
+  void StartSurvey(MonoTime now);
+  bool is_surveying() const { return survey_position_.has_value(); }
+
+  void OnCopyOutcome(DataNode& source, const pb::CopyOutcome& outcome, MonoTime now);
+
+  // Copies a sound block to `to`, when nothing more urgent waits, and then deletes it on `from`.
+  // False if the block has other needs.
+  bool Move(Index block, DataNode& from, DataNode& to, MonoTime now);
+  bool has_moves() const { return !moves_.empty(); }
+  int64_t bytes_moved() const { return bytes_moved_; }
+
+ private:
+  enum Urgency : uint8_t { kLastCopy, kHalfLost, kShort, kOneRack, kMove, kNotWaiting };
+
+  struct Copy {
+    DataNode* source;
+    DataNode* target;
+    int64_t source_session;
+    int64_t target_session;
+    MonoTime deadline;
+  };
+  // What is being done, or has been tried, for one version of a block.
+  struct Repair {
+    int64_t block_id = 0;
+    int64_t stamp = 0;
+    int64_t length = 0;
+    std::vector<Copy> copies;
+    NodeList suspects;  // The two ends of each recent copy that failed.
+    MonoTime retry_at;
+  };
+  struct PlannedMove {
+    int64_t block_id;
+    DataNode* from;
+    DataNode* to;
+  };
+  struct NodeWork {
+    int64_t copies = 0;  // In and out.
+    bool is_awake = false;
+    std::array<std::deque<Index>, kNotWaiting> queues;
+  };
+  // The replicas of one block.
+  struct Replicas {
+    NodeList holders;
+    NodeList serving;  // The holders that are in service.
+    NodeList usable;   // Those of them that are responsive too.
+    NodeList coming;   // Finishing, or being copied to.
+    bool any_bad = false;
+  };
+
+  void Examine(Index block, MonoTime now, bool may_copy);
+  Replicas Count(Index block, MonoTime now);
+  std::optional<Urgency> NeedOf(Index block, const Replicas& replicas) const;
+  void DeleteUnneeded(Index block, const Replicas& replicas);
+  void Replicate(Index block, const Replicas& replicas, Urgency urgency, MonoTime now,
+                 bool may_copy);
+  DataNode* ChooseSource(Index block, const Replicas& replicas, MonoTime now);
+  NodeList FindTargets(Index block, const Replicas& replicas, Urgency urgency, MonoTime now);
+  void StartCopy(Index block, DataNode& source, DataNode& target, MonoTime now);
+  // Ends those that have arrived, and those that never will.
+  void SettleCopies(Index block, MonoTime now);
+  void EndCopy(Index block, Repair& repair, size_t position, bool failed, MonoTime now);
+  int64_t FailuresOf(Index block, const DataNode* node) const;
+
+  bool HasFreeSlot(const DataNode& node) { return work_[&node].copies < settings_.max_copies; }
+  void Enqueue(Index block, Urgency urgency, const DataNode& node);
+  void Wake(const DataNode& node);
+  // Examines the blocks that wait for the node. Returns what is left of `budget`.
+  int Dispatch(const DataNode& node, MonoTime now, int budget);
+  // Whether some node's first report is on its way, without which blocks only seem to be short.
+  bool AwaitsReport(MonoTime now) const;
+
+  BlockManager& blocks_;
+  const NamesystemSettings& settings_;
+  const MonoTime started_;
+  Decommission decommission_;
+
+  absl::flat_hash_map<Index, Repair> repairs_;
+  absl::btree_set<Index> copying_;  // The repairs with copies.
+  absl::btree_map<Index, PlannedMove> moves_;
+  absl::flat_hash_map<const DataNode*, NodeWork> work_;
+  std::deque<const DataNode*> awake_;  // Nodes whose queues are worth a look.
+  std::vector<Urgency> waiting_;       // By block. Other entries in the queues are outdated.
+  int64_t enqueued_ = 0;
+  int64_t bytes_moved_ = 0;
+
+  NodeList usable_nodes_;
+  bool has_two_racks_ = false;
+  bool paused_ = false;
+  std::optional<Index> survey_position_;
+  MonoTime surveyed_at_;
+  bool must_look_again_ = false;  // Some block could not be helped, but may be later.
+};
+
+}  // namespace tusk::namenode

@@ -1,0 +1,145 @@
+#include "namenode/blocks/recovery.h"
+
+#include <algorithm>
+
+namespace tusk::namenode {
+namespace {
+
+// How long a step waits for the other nodes, once it could do without them.
+constexpr Duration kStragglerWait = 3s;
+constexpr Duration kAttemptTimeout = 30s;
+
+}  // namespace
+
+void BlockRecovery::OnFrozen(const DataNode& node, const pb::FreezeOutcome& outcome) {
+  const auto member = std::ranges::find(members_, &node, &Member::node);
+  if (member != members_.end() && outcome.recovery_stamp() == goal_.stamp) member->answer = outcome;
+}
+
+std::optional<int64_t> BlockRecovery::Advance(MonoTime now) {
+  if (sealing_ == 0) {
+    FreezeNewMembers();
+    const std::optional<int64_t> length = ChooseLength(now);
+    if (length.value_or(0) == 0) return length;
+    length_ = *length;
+    Seal(now);
+  }
+  const size_t sealed = blocks_.CountFinalized(goal_.block, goal_.stamp, length_);
+  const size_t needed = now - phase_started_ < kStragglerWait ? sealing_ : 1;
+  return sealed >= needed ? std::optional(length_) : std::nullopt;
+}
+
+bool BlockRecovery::IsStuck(MonoTime now) const {
+  return now - phase_started_ >= kAttemptTimeout &&
+         (sealing_ > 0 || std::ranges::any_of(members_, [&](const Member& member) {
+            return ReplicaOf(member) == nullptr && blocks_.nodes().IsResponsive(*member.node, now);
+          }));
+}
+
+void BlockRecovery::FreezeNewMembers() {
+  for (const WriteTarget& target : blocks_.TargetsOf(goal_.block)) {
+    DataNode& node = *target.node;
+    auto member = std::ranges::find(members_, &node, &Member::node);
+    if (member == members_.end()) {
+      member = members_.insert(member, {.node = &node, .in_pipeline = target.in_pipeline});
+    }
+    // A node that has restarted has forgotten the freeze.
+    if (member->asked_in_session == node.session) continue;
+    member->asked_in_session = node.session;
+    member->answer.reset();
+    if (!node.is_live()) continue;
+    pb::FreezeReplicaCommand& command = *node.other_commands.add_freezes();
+    command.set_block_id(blocks_.map()[goal_.block].id);
+    command.set_recovery_stamp(goal_.stamp);
+    blocks_.nodes().Wake(node);
+  }
+}
+
+const pb::ReportedReplica* BlockRecovery::ReplicaOf(const Member& member) const {
+  if (!member.answer || !member.answer->has_replica()) return nullptr;
+  const pb::ReportedReplica& replica = member.answer->replica();
+  return replica.generation_stamp() >= blocks_.map()[goal_.block].generation_stamp ? &replica
+                                                                                   : nullptr;
+}
+
+auto BlockRecovery::Weigh() const -> Evidence {
+  const Block& block = blocks_.map()[goal_.block];
+  Evidence evidence;
+  int64_t longest_finalized = 0;
+  int64_t longest_doubtful = 0;
+  int64_t shortest_written = 0;
+  for (const Member& member : members_) {
+    evidence.pipeline_is_known |= member.in_pipeline;
+    evidence.pipeline_has_answered &= !member.in_pipeline || member.answer;
+    evidence.awaits_live_node |= !member.answer && member.node->is_live();
+    const pb::ReportedReplica* const replica = ReplicaOf(member);
+    if (replica == nullptr) continue;
+    ++evidence.replicas;
+    const int64_t length = replica->length();
+    // Some clients append without a new stamp, so a finalized replica may have missed the append.
+    const bool may_predate_append = replica->finalized() && length <= block.length &&
+                                    replica->generation_stamp() == block.generation_stamp;
+    if (member.answer->interrupted() || may_predate_append || length < block.length) {
+      longest_doubtful = std::max(longest_doubtful, length);
+    } else if (replica->finalized()) {
+      longest_finalized = std::max(longest_finalized, length);
+    } else if (length > 0 && (shortest_written == 0 || length < shortest_written)) {
+      shortest_written = length;
+    }
+  }
+  // All are prefixes of the same bytes. What was acknowledged is in each that was being written.
+  evidence.length = std::max(longest_finalized, shortest_written);
+  evidence.is_conclusive = evidence.length > 0;
+  if (!evidence.is_conclusive) evidence.length = longest_doubtful;
+  if (goal_.truncating && evidence.length >= block.length) {
+    evidence.length = block.length;
+    evidence.is_conclusive = true;
+  }
+  evidence.pipeline_has_answered &= evidence.pipeline_is_known;
+  return evidence;
+}
+
+std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
+  const Block& block = blocks_.map()[goal_.block];
+  const Evidence evidence = Weigh();
+  const bool all_have_answered = evidence.pipeline_is_known
+                                     ? evidence.pipeline_has_answered
+                                     : evidence.replicas >= block.replication;
+  // After a restart, a node may have the block without having reported it yet.
+  const bool more_may_answer =
+      evidence.awaits_live_node ||
+      (!evidence.pipeline_is_known && !all_have_answered && now < goal_.nodes_known_at);
+  if (more_may_answer && now - phase_started_ < kStragglerWait) return std::nullopt;
+  if (evidence.is_conclusive) return evidence.length;
+
+  const bool none_is_expected =
+      !evidence.awaits_live_node && (evidence.pipeline_is_known || now >= goal_.nodes_known_at);
+  if (evidence.length > 0) {
+    // Bytes that are known to have been written are given up only if no node can have them.
+    const bool is_best = all_have_answered || (none_is_expected && evidence.length >= block.length);
+    return is_best ? std::optional(evidence.length) : std::nullopt;
+  }
+  if (block.length > 0) return std::nullopt;
+  // Bytes are acknowledged only once the whole pipeline has them.
+  const bool some_have_nothing = std::ranges::any_of(
+      members_, [](const Member& member) { return member.in_pipeline && member.answer; });
+  const bool is_empty = goal_.flushed ? all_have_answered && evidence.replicas > 0
+                                      : all_have_answered || none_is_expected || some_have_nothing;
+  return is_empty ? std::optional<int64_t>(0) : std::nullopt;
+}
+
+void BlockRecovery::Seal(MonoTime now) {
+  phase_started_ = now;
+  for (const Member& member : members_) {
+    const pb::ReportedReplica* const replica = ReplicaOf(member);
+    if (replica == nullptr || replica->length() < length_) continue;
+    pb::SealReplicaCommand& command = *member.node->other_commands.add_seals();
+    command.set_block_id(replica->block_id());
+    command.set_recovery_stamp(goal_.stamp);
+    command.set_length(length_);
+    blocks_.nodes().Wake(*member.node);
+    ++sealing_;
+  }
+}
+
+}  // namespace tusk::namenode
