@@ -18,7 +18,7 @@ struct LocalJournalOptions {
   int64_t segment_bytes = 32 * kMiB;
   // How long one operation may take in one of several folders, before that folder is dropped.
   Duration patience = 10s;
-  // How often each of several folders is checked, and the first wait before a dropped one is tried.
+  // How often each folder is checked, and the first wait before a dropped one is tried.
   Duration check_interval = 1s;
   // Called before a folder is filled from another. It makes the folder its owner's, or refuses it.
   std::function<absl::Status(Disk&, const std::filesystem::path&)> claim =

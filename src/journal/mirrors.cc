@@ -29,7 +29,7 @@ struct Mirrors::Mirror {
     return absl::OkStatus();
   }
 
-  const std::unique_ptr<TimedDisk> timed;  // Null for a log's only folder, as are the threads.
+  const std::unique_ptr<TimedDisk> timed;  // Null for a log's only folder, as is `writer`.
   const LogFolder folder;
   UniqueFd lock;
   absl::Status fault = Error(ErrorKind::kIo, "it has not been opened");  // OK while in service.
@@ -114,9 +114,8 @@ absl::Status Mirrors::Open(bool may_format) {
       LogError("going on without {}: {}", mirror.folder.path().native(), repaired);
     mirror.fault = repaired;
   }
-  if (mirrors_.size() == 1) return absl::OkStatus();
   for (const auto& mirror : mirrors_) {
-    mirror->writer.emplace();
+    if (mirrors_.size() > 1) mirror->writer.emplace();
     mirror->tender.emplace().Every(options_.check_interval,
                                    [this, own = mirror.get()] { Tend(*own); });
   }
@@ -248,7 +247,9 @@ void Mirrors::Tend(Mirror& mirror) {
     const absl::Status found = mirror.folder.disk().Stat(mirror.folder.SegmentPath(open)).status();
     if (found.ok() || Is(found, ErrorKind::kCancelled)) return;
     lock.lock();
-    if (segment_.id == open) Drop(mirror, found);
+    if (segment_.id != open || Drop(mirror, found) || !Is(found, ErrorKind::kNotFound)) return;
+    failure_.Update(found);
+    LogError("the last copy of the log has gone, so nothing more is committed: {}", found);
     return;
   }
   failure_ = Regroup();
