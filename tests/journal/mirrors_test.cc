@@ -189,6 +189,12 @@ TEST_F(MirrorsTest, TheLastFolderIsNeverDropped) {
   EXPECT_THAT(Must(Load(*log_)), ElementsAre("kept"));
 }
 
+TEST_F(MirrorsTest, CommitsStopOnceTheLastFolderHasGone) {
+  ASSERT_OK(Open("a"));
+  std::filesystem::remove_all(dir_ / "a");
+  EXPECT_TRUE(Eventually([&] { return Is(Commit(*writer_, "x"), ErrorKind::kNotFound); }));
+}
+
 TEST_F(MirrorsTest, AFolderRemovedFromUnderItIsFilledAgain) {
   ASSERT_OK(Open("ab"));
   Write({"one"});

@@ -8,6 +8,7 @@
 #include "common/protocols/datanode_namenode.h"
 #include "common/rpc/grpc_client.h"
 #include "common/rpc/ipc_client.h"
+#include "namenode/admin/restore.h"
 #include "namenode/loading.h"
 #include "namenode/storage.h"
 #include "tests/namenode/namesystem_fixture.h"
@@ -252,6 +253,20 @@ TEST_F(NameNodeTest, RefusesFoldersThatAreNotItsOwnUntouched) {
   EXPECT_THAT(StartIn(RealDisk(), dir_), FailsWith(ErrorKind::kCorrupt, "from a backup"));
 }
 
+TEST_F(NameNodeTest, NeverFormatsBesideAFolderThatItCannotReadOrMixesClusters) {
+  const Settings both = {
+      {"dfs.namenode.name.dir", fmt::format("{},{}", dir_ / "name", dir_ / "other")}};
+  test::WriteFile(dir_ / "other", "not a folder");
+  EXPECT_THAT(StartIn(RealDisk(), dir_, both), FailsWith(ErrorKind::kNotDirectory, "other"));
+  EXPECT_FALSE(RealDisk().Exists(dir_ / "name/identity"));
+
+  std::filesystem::remove(dir_ / "other");
+  ASSERT_OK(StartIn(RealDisk(), dir_));
+  ASSERT_OK(StartIn(RealDisk(), dir_, {{"dfs.namenode.name.dir", dir_ / "other"}}));
+  EXPECT_THAT(StartIn(RealDisk(), dir_, both),
+              FailsWith(ErrorKind::kInvalidArgument, "belongs to cluster"));
+}
+
 // Formats, then edits and checkpoints three times over. Counts the edits that were acknowledged.
 absl::Status EditAndCheckpoint(Disk& disk, const test::TempDir& dir, int& acknowledged) {
   for (int round = 0; round < 3; ++round) {
@@ -294,6 +309,43 @@ TEST_P(NameNodeFaultTest, StartsWithEveryAcknowledgedEditWhicheverStepFails) {
     if (!disk.has_failed()) {
       EXPECT_OK(status);
       EXPECT_GT(step, 80);
+      break;
+    }
+  }
+}
+
+TEST_P(NameNodeFaultTest, ARestoreIntoTwoFoldersIsWholeOrCanBeRunAgainWhicheverStepFails) {
+  const test::TempDir backups;
+  Metadata saved("root", "root", 0);
+  ASSERT_OK(saved.Apply(Parse<pb::NamespaceEdit>("make_directory {path: '/saved'}")));
+  const journal::BackupLabel label{Parse<pb::LogOwner>("cluster_id: 'old'"), 3, 7};
+  ASSERT_OK(journal::WriteBackup(RealDisk(), journal::BackupPath(backups.path(), label.id), label,
+                                 RecordsOf(saved)));
+  test::WriteFile(journal::BackupPath(backups.path(), 8), "damaged");
+
+  for (int step = 0;; ++step) {
+    SCOPED_TRACE(step);
+    const test::TempDir dir;
+    PowerLossDisk disk(dir.path());
+    disk.FailAfter(step, GetParam());
+    const bool was_restored = Restore({&disk, {dir / "a", dir / "b"}}, {backups.path()}).ok();
+
+    const test::TempDir after;
+    disk.CopyTornSurvivors(after.path(), step);
+    PowerLossDisk next_disk(after.path());
+    const NameFolders both{&next_disk, {after / "b", after / "a"}};
+    const absl::Status again = Restore(both, {backups.path()}).status();
+    ASSERT_TRUE(Is(again, ErrorKind::kAlreadyExists) || (again.ok() && !was_restored)) << again;
+    for (const NameFolders& folders :
+         {both, NameFolders{&next_disk, {after / "a"}}, NameFolders{&next_disk, {after / "b"}}}) {
+      const Storage storage = Must(OpenStorage(folders, {"root", "root", 0}));
+      ASSERT_EQ(storage.identity.cluster_id, "old");
+      ASSERT_EQ(storage.log->committed(), label.id);
+      ASSERT_OK(Must(LoadStorage(storage)).metadata->Find("/saved"));
+    }
+    if (!disk.has_failed()) {
+      EXPECT_TRUE(was_restored);
+      EXPECT_GT(step, 40);
       break;
     }
   }
