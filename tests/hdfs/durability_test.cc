@@ -1,4 +1,4 @@
-// A closed file survives the death of every process, and the loss of power.
+// What was closed or synced survives the death of every process, and the loss of power.
 
 #include <atomic>
 #include <map>
@@ -91,6 +91,37 @@ TEST(DurabilityTest, ClosedFilesSurvivePowerLossOnEveryNode) {
     restarted.StopDataNode(0);
     restarted.StopDataNode(1);
     writers.ExpectClosedFilesIn(restarted.At("/files"));
+  }
+}
+
+TEST(DurabilityTest, SyncedAndClosedBytesSurvivePowerLossWhileTheirFilesGrow) {
+  const std::string data = test::SeededBytes(1000, 1);
+  const test::TempDir before;
+  SmallHdfs hdfs(before.path(), 3, kImpatient);
+  const std::shared_ptr<FileSystem> fs = hdfs.At("/").fs;
+  Must(WriteAll(hdfs.At("/appended"), data.substr(0, 700)));
+  const std::unique_ptr<Writer> appender = Must(fs->Append("/appended"));
+  const std::unique_ptr<Writer> syncer = Must(fs->Create("/synced", {}));
+  Must(syncer->Write(data.substr(0, 700)));
+  Must(syncer->Sync());
+  for (Writer* writer : {appender.get(), syncer.get()}) {
+    Must(writer->Write(data.substr(700)));
+    Must(writer->Flush());
+  }
+  const test::TempDir after;
+  for (int seed = 0; seed < 3; ++seed)
+    hdfs.disk().CopyTornSurvivors(after / std::to_string(seed), seed);
+
+  for (int seed = 0; seed < 3; ++seed) {
+    const SmallHdfs restarted(after / std::to_string(seed), 3);
+    for (const char* path : {"/appended", "/synced"}) {
+      const Location file = restarted.At(path);
+      Must(file.fs->RecoverLease(path));
+      ASSERT_TRUE(test::Eventually([&] { return Must(file.fs->IsClosed(path)); }));
+      const std::string contents = Must(ReadAll(file));
+      EXPECT_GE(contents.size(), 700) << path;
+      EXPECT_TRUE(data.starts_with(contents)) << path;
+    }
   }
 }
 
