@@ -27,8 +27,8 @@ absl::StatusOr<std::string> ValueOf(const Configuration& configuration, const st
 absl::StatusOr<std::string> Answer(const Configuration& configuration, const Arguments& args) {
   if (args.size() == 2 && args[0] == "-confKey") return ValueOf(configuration, args[1]);
   const std::string question = args.size() == 1 ? args[0] : "";
-  if (question == "-includeFile") return ValueOf(configuration, "dfs.hosts");
-  if (question == "-excludeFile") return ValueOf(configuration, "dfs.hosts.exclude");
+  if (question == "-includeFile") return configuration.Get(keys::kIncludedHosts);
+  if (question == "-excludeFile") return configuration.Get(keys::kExcludedHosts);
   if (question == "-namenodes" || question == "-nnRpcAddresses") {
     const std::string given = configuration.Get(keys::kNameNodeRpcAddress);
     ASSIGN_OR_RETURN(const Address address,

@@ -38,6 +38,19 @@ bool Exists(const TestCluster& cluster, const std::string& path) {
   return cluster.Run({"fs", "-ls", "-d", path}).exit_code == 0;
 }
 
+// Points the configuration at a NameNode on another host, whose folder is empty.
+void MoveNameNode(const TestCluster& cluster) {
+  const auto replace = [&](const char* file, const char* key, std::string_view from,
+                           const char* to) {
+    const Path path = cluster.folder() / "conf" / file;
+    std::string xml = test::ReadFile(path);
+    test::WriteFile(path, xml.replace(xml.find(from, xml.find(key)), from.size(), to));
+  };
+  replace("core-site.xml", "fs.defaultFS", "127.0.0.1", "127.0.0.250");
+  replace("hdfs-site.xml", "dfs.namenode.servicerpc-address", "127.0.0.1", "127.0.0.250");
+  replace("hdfs-site.xml", "dfs.namenode.name.dir", "data/namenode", "data/new-host");
+}
+
 MATCHER_P2(ExitsWith, code, text, "") {
   return arg.exit_code == code && arg.err.find(text) != std::string::npos;
 }
@@ -149,7 +162,7 @@ TEST(AdminTest, RestoresAFetchedImageOntoANewHost) {
 
   cluster.KillAll();
   EXPECT_THAT(cluster.Run({"namenode", "-restore", backup}), ExitsWith(1, "left as it is"));
-  std::filesystem::remove_all(cluster.DataDirs("namenode").at(0));
+  MoveNameNode(cluster);
   cluster.MustRun({"namenode", "-restore", backup});
   cluster.Restart("namenode");
   cluster.Restart("datanode-1");
@@ -209,10 +222,11 @@ TEST(AdminTest, ASecondaryMakesTheImagesAndSeedsAReplacement) {
     return cluster.Log("secondarynamenode").find("belongs to cluster") != std::string::npos;
   }));
   cluster.Kill("namenode");
-  std::filesystem::remove_all(log.parent_path());
 
-  test::RunningCommand replacement = cluster.Launch({"namenode", "-importCheckpoint"});
+  MoveNameNode(cluster);
+  const test::RunningCommand replacement = cluster.Launch({"namenode", "-importCheckpoint"});
   cluster.Restart("datanode-1");
+  cluster.Restart("secondarynamenode");
   ASSERT_TRUE(Eventually([&] { return cluster.Run({"fs", "-cat", "/f"}).out == "data"; }));
   cluster.MustRun({"fs", "-mkdir", "/third/fourth"});
   EXPECT_TRUE(await_backup_of("fourth"));
