@@ -19,8 +19,8 @@ inline const AddressKey kNameNodeServiceAddress({
 inline const ListKey kNameNodeDirs({
     .name = "dfs.namenode.name.dir",
     .default_value = "",
-    .description = "The folder of the NameNode's image and edit log. It must be set. An empty or "
-                   "missing folder is formatted at the first start.",
+    .description = "Folders that each hold a whole copy of the NameNode's images and edit log. It "
+                   "must be set. If all are empty or missing, a start formats them.",
 });
 
 inline const IntKey kReplication({
