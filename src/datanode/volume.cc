@@ -70,6 +70,7 @@ absl::Status Volume::Check(const StorageIdentity& identity) {
 }
 
 absl::Status Volume::TryWriting() {
+  const std::lock_guard lock(probe_mutex_);
   const absl::Status written = WriteFileAtomically(disk_, StatePath("probe"), "probe");
   return Is(written, ErrorKind::kNoSpace) ? absl::OkStatus() : written;
 }

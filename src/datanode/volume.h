@@ -90,6 +90,7 @@ class Volume {
   std::atomic<bool> in_doubt_ = false;
   std::atomic<int64_t> held_bytes_ = 0;
 
+  std::mutex probe_mutex_;
   mutable std::mutex mutex_;
   UniqueFd lock_;
   absl::Status last_failure_;
