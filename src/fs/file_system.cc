@@ -90,7 +90,7 @@ Location Location::Child(std::string_view name) const { return {fs, JoinPath(pat
 struct FileSystems::State {
   const Configuration configuration;
   const std::string user;
-  const std::shared_ptr<FileSystem> local = MakeLocalFileSystem();
+  const std::shared_ptr<FileSystem> local = MakeLocalFileSystem(configuration);
   std::mutex mutex;
   std::map<Address, std::shared_ptr<FileSystem>> by_namenode;
 };

@@ -1,5 +1,6 @@
 #include "fs/glob.h"
 
+#include <algorithm>
 #include <map>
 #include <string>
 
@@ -128,6 +129,21 @@ bool HasWildcard(std::string_view pattern) {
     if (pattern[i] == '\\') ++i;
   }
   return false;
+}
+
+absl::StatusOr<std::function<bool(const std::string&)>> MakeNameMatcher(
+    const std::string& pattern) {
+  std::vector<std::string> alternatives;
+  RETURN_IF_ERROR(ExpandBraces(pattern, alternatives));
+  const auto compiled = std::make_shared<std::vector<Component>>();
+  for (const std::string& alternative : alternatives) {
+    ASSIGN_OR_RETURN(compiled->emplace_back(), Compile(alternative));
+  }
+  return [compiled](const std::string& name) {
+    return std::ranges::any_of(*compiled, [&](const Component& one) {
+      return one.regexp == nullptr ? name == one.literal : RE2::FullMatch(name, *one.regexp);
+    });
+  };
 }
 
 absl::StatusOr<std::vector<FileStatus>> Glob(const Location& pattern) {

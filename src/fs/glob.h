@@ -2,6 +2,8 @@
 // leading dot, and alternatives may hold slashes.
 #pragma once
 
+#include <functional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -10,6 +12,9 @@
 namespace tusk::fs {
 
 bool HasWildcard(std::string_view pattern);
+
+// A test of whether a whole name, which has no slash, matches `pattern`.
+absl::StatusOr<std::function<bool(const std::string&)>> MakeNameMatcher(const std::string& pattern);
 
 // What matches, each once, in the order of the paths' bytes. No match is an empty list, with or
 // without wildcards. A malformed pattern is kInvalidPath.
