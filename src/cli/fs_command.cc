@@ -1,5 +1,7 @@
 // `tusk fs`: picks a verb, reads its options and runs it. The verbs are in cli/fs/.
 
+#include <algorithm>
+#include <array>
 #include <cstdio>
 
 #include "cli/commands.h"
@@ -27,31 +29,41 @@ std::string UsageOfAll() {
   return text + "\nGeneric options: -D <key>=<value>, -conf <file>, -fs <uri>\n";
 }
 
-// For each option in a usage line, whether it takes a value.
-std::map<std::string_view, bool> OptionsOf(std::string_view usage) {
-  std::map<std::string_view, bool> options;
+enum class OptionValue { kNone, kNextWord, kSuffix };
+
+std::map<std::string_view, OptionValue> OptionsOf(std::string_view usage) {
+  std::map<std::string_view, OptionValue> options;
   for (std::string_view group : Split(usage, '[')) {
     if (!group.starts_with('-')) continue;
     group = group.substr(0, group.find(']'));
-    const size_t space = group.find(' ');
-    for (const std::string_view name : Split(group.substr(0, space), '|')) {
-      options[name] = space != std::string_view::npos;
+    const size_t end = group.find_first_of(" <");
+    OptionValue value = OptionValue::kNone;
+    if (end != std::string_view::npos) {
+      value = group[end] == ' ' ? OptionValue::kNextWord : OptionValue::kSuffix;
     }
+    for (const std::string_view name : Split(group.substr(0, end), '|')) options[name] = value;
   }
   return options;
 }
 
 // Takes the options from the front of `args`, and checks the number of operands that are left.
 absl::StatusOr<Shell::Options> TakeOptions(const Spec& verb, Arguments& args) {
-  const std::map<std::string_view, bool> known = OptionsOf(verb.usage);
+  const std::map<std::string_view, OptionValue> known = OptionsOf(verb.usage);
   Shell::Options options;
   auto next = args.begin();
   while (next != args.end() && next->starts_with('-') && *next != "-") {
-    const std::string& name = *next++;
-    if (name == "--") break;
-    const auto option = known.find(name);
-    if (option == known.end()) return Error(ErrorKind::kInvalidArgument, "Illegal option {}", name);
-    options[name] = option->second && next != args.end() ? *next++ : "";
+    const std::string& word = *next;
+    const auto option = std::ranges::find_if(known, [&](const auto& entry) {
+      return entry.second == OptionValue::kSuffix ? word.starts_with(entry.first)
+                                                  : word == entry.first;
+    });
+    if (option == known.end() && word != "--" && verb.dashed_operands) break;
+    ++next;
+    if (word == "--") break;
+    if (option == known.end()) return Error(ErrorKind::kInvalidArgument, "Illegal option {}", word);
+    const auto& [name, value] = *option;
+    const bool takes_next = value == OptionValue::kNextWord && next != args.end();
+    options[std::string(name)] = takes_next ? *next++ : word.substr(name.size());
   }
   args.erase(args.begin(), next);
   const bool too_few = args.size() < verb.min_operands;
@@ -66,6 +78,27 @@ absl::StatusOr<Shell::Options> TakeOptions(const Spec& verb, Arguments& args) {
 const Spec* FindVerb(std::string_view name) {
   const auto found = ShellVerb::All().find(name);
   return found == ShellVerb::All().end() ? nullptr : &found->second;
+}
+
+// The verb that `word` names. An old name gets a warning, and adds its option to `args`.
+const Spec* ChooseVerb(std::string_view word, Arguments& args) {
+  struct OldName {
+    std::string_view word, verb, option;
+  };
+  constexpr std::array<OldName, 3> kOldNames = {
+      {{"-dus", "du", "-s"}, {"-lsr", "ls", "-R"}, {"-rmr", "rm", "-r"}}};
+  const auto* old = std::ranges::find(kOldNames, word, &OldName::word);
+  if (old == kOldNames.end()) return word.starts_with('-') ? FindVerb(word.substr(1)) : nullptr;
+  fmt::print(stderr, "{}: DEPRECATED: Please use '{}{} {}' instead.\n", word.substr(1),
+             old->verb == "rm" ? "-" : "", old->verb, old->option);
+  args.emplace(args.begin(), old->option);
+  return FindVerb(old->verb);
+}
+
+int RefuseUsage(const Spec& verb, const absl::Status& fault) {
+  std::fflush(stdout);
+  fmt::print(stderr, "-{}: {}\n{}", verb.name, EscapeControls(MessageOf(fault)), UsageOf(verb));
+  return kUsageExitCode;
 }
 
 template <bool kWithHelp>
@@ -89,6 +122,34 @@ const ShellVerb kUsage({.name = "usage",
                         .help = "Shows the arguments of the given commands, or of all.",
                         .run = Describe<false>});
 
+absl::Status RefuseFeature(std::string_view feature, std::string_view instead) {
+  return Error(ErrorKind::kUnsupported, "{} are unsupported; {}", feature, instead);
+}
+
+constexpr Spec kAclSpec{
+    .usage = "...",
+    .help = "Unsupported: there are no ACLs.",
+    .dashed_operands = true,
+    .run = [](Shell&) { return RefuseFeature("ACLs", "use -chmod, -chown and -chgrp"); }};
+constexpr Spec kAttributeSpec{
+    .usage = "...",
+    .help = "Unsupported: there are no extended attributes.",
+    .dashed_operands = true,
+    .run = [](Shell&) { return RefuseFeature("extended attributes", "keep them in a file"); }};
+constexpr Spec kSnapshotSpec{
+    .usage = "...",
+    .help = "Unsupported: there are no snapshots.",
+    .dashed_operands = true,
+    .run = [](Shell&) { return RefuseFeature("snapshots", "make a copy with -cp"); }};
+
+const ShellVerb kGetAcl("getfacl", kAclSpec);
+const ShellVerb kSetAcl("setfacl", kAclSpec);
+const ShellVerb kGetAttribute("getfattr", kAttributeSpec);
+const ShellVerb kSetAttribute("setfattr", kAttributeSpec);
+const ShellVerb kCreateSnapshot("createSnapshot", kSnapshotSpec);
+const ShellVerb kDeleteSnapshot("deleteSnapshot", kSnapshotSpec);
+const ShellVerb kRenameSnapshot("renameSnapshot", kSnapshotSpec);
+
 absl::StatusOr<int> RunFs(Arguments args) {
   ASSIGN_OR_RETURN(const Configuration base, Configuration::FromEnvironment());
   ASSIGN_OR_RETURN(const Configuration configuration, TakeGenericOptions(base, args));
@@ -98,19 +159,18 @@ absl::StatusOr<int> RunFs(Arguments args) {
   }
   const std::string word = args.front() == "--help" ? "-help" : args.front();
   args.erase(args.begin());
-  const Spec* verb = word.starts_with('-') ? FindVerb(word.substr(1)) : nullptr;
+  const Spec* verb = ChooseVerb(word, args);
   if (verb == nullptr) {
     fmt::print(stderr, "{}: Unknown command\n{}", EscapeControls(word), UsageOfAll());
     return kUsageExitCode;
   }
   absl::StatusOr<Shell::Options> options = TakeOptions(*verb, args);
-  if (!options.ok()) {
-    fmt::print(stderr, "{}: {}\n{}", word, options.status(), UsageOf(*verb));
-    return kUsageExitCode;
-  }
+  if (!options.ok()) return RefuseUsage(*verb, options.status());
 
-  Shell shell(verb->name, configuration, *std::move(options), std::move(args));
+  Shell shell(std::string_view(word).substr(1), configuration, *std::move(options),
+              std::move(args));
   shell.Report(verb->run(shell));
+  if (!shell.misuse().ok()) return RefuseUsage(*verb, shell.misuse());
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
     shell.Report(ErrnoError("cannot write standard output"));
   }

@@ -1,161 +1,232 @@
-// The verbs that move bytes: -put, -get and -cat.
+// The verbs that copy: -put, -get, -cp, -moveFromLocal, -getmerge and -appendToFile.
 
 #include <unistd.h>
 
-#include <filesystem>
+#include <algorithm>
 
+#include "cli/fs/copier.h"
 #include "cli/fs/destination.h"
-#include "cli/fs/shell.h"
-#include "fs/file_util.h"
 #include "fs/local_file_system.h"
-#include "fs/paths.h"
 
 namespace tusk::cli {
 namespace {
 
-absl::StatusOr<std::unique_ptr<fs::Reader>> OpenSource(const Shell& shell, const PathItem& item) {
-  const auto& [file_system, path] = item.location;
-  return shell.Has("-ignoreCrc") ? file_system->OpenUnverified(path) : file_system->Open(path);
-}
+using Side = Shell::Side;
 
-// A rename would replace a device, pipe or link instead of writing to it.
-bool IsSpecialLocalFile(const fs::Location& location) {
-  std::error_code unknown;
-  const auto status = std::filesystem::symlink_status(location.path, unknown);
-  return location.fs->uri() == "file://" && (is_other(status) || is_symlink(status));
-}
+// Enough to hide the waits for disks and for the NameNode that small files are made of.
+constexpr int kDefaultThreads = 8;
+constexpr int kMaxThreads = 256;
 
-// The target's name never holds a part of the data, unless -d is given.
-absl::Status WriteTarget(const Shell& shell, fs::Reader& source, const PathItem& target) {
-  const bool overwrite = shell.Has("-f");
-  if (target.is_directory() || (target.status && !overwrite)) {
-    return PathError(target.shown, EEXIST);
+absl::StatusOr<CopyOptions> OptionsFor(Shell& shell, const std::vector<PathItem>& sources) {
+  ASSIGN_OR_RETURN(const int64_t threads, shell.NumberOf("-t", kDefaultThreads));
+  std::string kept = shell.ValueOf("-p");
+  if (shell.Has("-p") && kept.empty()) kept = "top";
+  if (const size_t odd = kept.find_first_not_of("top"); odd != std::string::npos) {
+    if (kept[odd] != 'a' && kept[odd] != 'x') {
+      return shell.Misuse(fmt::format("No attribute for {}", kept[odd]));
+    }
+    return Error(ErrorKind::kUnsupported,
+                 "ACLs and extended attributes are unsupported; use -p, or some of -ptop");
   }
-  fs::FileSystem& file_system = *target.location.fs;
-  const bool direct = shell.Has("-d") || (target.status && IsSpecialLocalFile(target.location));
-  const std::string path = target.location.path + (direct ? "" : "._COPYING_");
-  ASSIGN_OR_RETURN(const std::unique_ptr<fs::Writer> writer,
-                   file_system.Create(path, {.overwrite = overwrite || !direct,
-                                             .make_parents = false,
-                                             .replication = shell.Has("-l") ? 1 : 0}));
-  absl::Status status = fs::Copy(source, *writer);
-  if (direct) return status;
-  if (status.ok()) status = file_system.Rename(path, target.location.path, overwrite);
-  // If this fails too, the next copy replaces the leftover.
-  if (!status.ok()) file_system.Delete(path, /*recursive=*/false).IgnoreError();
+  const bool many = sources.size() > 1 || std::ranges::any_of(sources, &PathItem::is_directory);
+  return CopyOptions{
+      .threads = many ? static_cast<int>(std::clamp<int64_t>(threads, 1, kMaxThreads)) : 1,
+      .keep_times = kept.find('t') != std::string::npos,
+      .keep_owners = kept.find('o') != std::string::npos,
+      .keep_modes = kept.find('p') != std::string::npos};
+}
+
+absl::Status CopyAll(Shell& shell, const std::vector<PathItem>& sources, Side to,
+                     bool remove_sources = false) {
+  ASSIGN_OR_RETURN(CopyOptions options, OptionsFor(shell, sources));
+  options.crc_files = to != Side::kLocal || shell.Has("-crc");
+  options.remove_sources = remove_sources;
+  Copier copier(shell, sources, options);
+  absl::Status status =
+      ForEachTarget(shell, sources, to, [&](const PathItem& source, const PathItem& target) {
+        // A move never merges folders.
+        if (remove_sources && target.is_directory()) return PathError(target.shown, EEXIST);
+        return copier.Start(source, target);
+      });
+  copier.Finish();
   return status;
 }
 
-absl::Status CopyTree(Shell& shell, const PathItem& source, const PathItem& target) {
-  if (source.is_directory()) {
-    if (target.status && !target.is_directory()) return PathError(target.shown, ENOTDIR);
-    ASSIGN_OR_RETURN(const std::vector<PathItem> children, Shell::Children(source));
-    RETURN_IF_ERROR(target.location.fs->MakeDirectories(target.location.path, 0777));
-    shell.ForEach(children, [&](const PathItem& child) -> absl::Status {
-      ASSIGN_OR_RETURN(const PathItem child_target,
-                       Shell::FindChild(target, fs::BaseName(child.location.path)));
-      return CopyTree(shell, child, child_target);
-    });
-  } else {
-    if (source.location.Uri() == target.location.Uri() && shell.Has("-f")) {
-      return Error(ErrorKind::kIo, "`{}' to `{}': are identical", source.shown, target.shown);
-    }
-    ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> reader, OpenSource(shell, source));
-    RETURN_IF_ERROR(WriteTarget(shell, *reader, target));
-  }
-  if (!shell.Has("-p")) return absl::OkStatus();
-  const fs::FileStatus& status = *source.status;
-  fs::FileSystem& file_system = *target.location.fs;
-  RETURN_IF_ERROR(
-      file_system.SetAttributes(target.location.path, {.mode = status.mode,
-                                                       .modified_millis = status.modified_millis,
-                                                       .accessed_millis = status.accessed_millis}));
-  // Apart, since only this may be refused.
-  return file_system.SetAttributes(target.location.path,
-                                   {.owner = status.owner, .group = status.group});
+bool ReadsStandardInput(const Shell& shell) {
+  return SourceOperands(shell).size() == 1 && shell.operands().front() == "-";
 }
 
-absl::Status CopyAll(Shell& shell, const std::vector<PathItem>& sources, Shell::Side to) {
-  return ForEachTarget(shell, sources, to, [&](const PathItem& source, const PathItem& target) {
-    return CopyTree(shell, source, target);
-  });
+absl::StatusOr<std::unique_ptr<fs::Reader>> OpenStandardInput() {
+  return fs::ReadDescriptor(STDIN_FILENO, "standard input");
+}
+
+absl::StatusOr<std::vector<PathItem>> LocalSources(Shell& shell) {
+  std::vector<PathItem> sources;
+  for (const std::string& name : SourceOperands(shell)) {
+    ASSIGN_OR_RETURN(sources.emplace_back(), shell.Find(name, Side::kLocal));
+  }
+  return sources;
 }
 
 absl::Status Put(Shell& shell) {
-  const std::span<const std::string> names = SourceOperands(shell);
-  if (names.size() == 1 && names.front() == "-") {
-    ASSIGN_OR_RETURN(PathItem target, FindDestination(shell, Shell::Side::kDefault, 1));
+  if (ReadsStandardInput(shell)) {
+    ASSIGN_OR_RETURN(PathItem target, FindDestination(shell, Side::kDefault, 1));
     if (target.is_directory()) {
       ASSIGN_OR_RETURN(target, Shell::FindChild(target, "-"));
     }
-    ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> input,
-                     fs::ReadDescriptor(STDIN_FILENO, "standard input"));
-    return WriteTarget(shell, *input, target);
+    ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> input, OpenStandardInput());
+    return Copier(shell, {}, {}).CopyStream(*input, target);
   }
-  std::vector<PathItem> sources;
-  for (const std::string& name : names) {
-    ASSIGN_OR_RETURN(sources.emplace_back(), shell.Find(name, Shell::Side::kLocal));
-  }
-  return CopyAll(shell, sources, Shell::Side::kDefault);
+  ASSIGN_OR_RETURN(const std::vector<PathItem> sources, LocalSources(shell));
+  return CopyAll(shell, sources, Side::kDefault);
 }
 
-absl::Status Get(Shell& shell) {
-  return CopyAll(shell, shell.ExpandAll(SourceOperands(shell)), Shell::Side::kLocal);
+absl::Status MoveFromLocal(Shell& shell) {
+  ASSIGN_OR_RETURN(const std::vector<PathItem> sources, LocalSources(shell));
+  return CopyAll(shell, sources, Side::kDefault, /*remove_sources=*/true);
 }
 
-absl::Status Cat(Shell& shell) {
-  shell.ForEach(shell.ExpandAll(shell.operands()), [&](const PathItem& item) -> absl::Status {
-    if (item.is_directory()) return PathError(item.shown, EISDIR);
-    ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> reader, OpenSource(shell, item));
-    return fs::ReadInPieces(*reader, [](std::string_view piece) {
-      return fs::WriteDescriptor(STDOUT_FILENO, piece, "standard output");
-    });
-  });
+template <Side kTo>
+absl::Status CopyMatches(Shell& shell) {
+  return CopyAll(shell, shell.ExpandAll(SourceOperands(shell)), kTo);
+}
+
+// Writes the files one after another, each followed by `terminator`.
+absl::Status Join(Shell& shell, const std::vector<PathItem>& files, std::string_view terminator,
+                  fs::Writer& writer) {
+  Progress progress(shell, files);
+  for (const PathItem& file : files) {
+    ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> reader, OpenSource(shell, file));
+    RETURN_IF_ERROR(progress.Pump(*reader, writer));
+    RETURN_IF_ERROR(writer.Write(terminator));
+  }
   return absl::OkStatus();
 }
 
+// A target that is also a source would be emptied before it was read, or grow as it was.
+absl::Status CheckNotAmong(const std::vector<PathItem>& files, const PathItem& target) {
+  if (target.is_directory()) return PathError(target.shown, EISDIR);
+  for (const PathItem& file : files) {
+    if (file.location.Uri() != target.location.Uri()) continue;
+    return Error(ErrorKind::kIo, "`{}' to `{}': are identical", file.shown, target.shown);
+  }
+  return absl::OkStatus();
+}
+
+absl::Status GetMerge(Shell& shell) {
+  std::vector<PathItem> files;
+  shell.ForEach(shell.ExpandAll(SourceOperands(shell)), [&](const PathItem& item) -> absl::Status {
+    std::vector<PathItem> found = {item};
+    if (item.is_directory()) {
+      ASSIGN_OR_RETURN(found, Shell::Children(item));
+      std::ranges::sort(found, {}, &PathItem::shown);
+    }
+    std::ranges::copy_if(found, std::back_inserter(files), [&](const PathItem& file) {
+      return !file.is_directory() && (file.status->length > 0 || !shell.Has("-skip-empty-file"));
+    });
+    return absl::OkStatus();
+  });
+  if (shell.failed()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const PathItem target, shell.Find(shell.operands().back(), Side::kLocal));
+  RETURN_IF_ERROR(CheckNotAmong(files, target));
+  ASSIGN_OR_RETURN(const std::unique_ptr<fs::Writer> writer,
+                   target.location.fs->Create(target.location.path, {.overwrite = true}));
+  RETURN_IF_ERROR(Join(shell, files, shell.Has("-nl") ? "\n" : "", *writer));
+  return writer->Close();
+}
+
+absl::Status AppendToFile(Shell& shell) {
+  std::unique_ptr<fs::Reader> input;
+  std::vector<PathItem> files;
+  if (ReadsStandardInput(shell)) {
+    ASSIGN_OR_RETURN(input, OpenStandardInput());
+  } else {
+    ASSIGN_OR_RETURN(files, LocalSources(shell));
+    shell.ForEach(files, [&](const PathItem& file) { return OpenSource(shell, file).status(); });
+    if (shell.failed()) return absl::OkStatus();
+  }
+  ASSIGN_OR_RETURN(const PathItem target, MatchDestination(shell, Side::kDefault));
+  RETURN_IF_ERROR(CheckNotAmong(files, target));
+  const auto& [file_system, path] = target.location;
+  ASSIGN_OR_RETURN(const std::unique_ptr<fs::Writer> writer,
+                   target.status ? file_system->Append(path) : file_system->Create(path, {}));
+  absl::Status status =
+      input ? Progress(shell, {}).Pump(*input, *writer) : Join(shell, files, "", *writer);
+  // Even after a source has failed, so that the file is not left under a lease.
+  status.Update(writer->Close());
+  return status;
+}
+
+#define TUSK_COPY_HELP                                   \
+  "  -f  replace files that exist\n"                     \
+  "  -p  keep times, owners and modes\n"                 \
+  "  -t  how many files to copy at once; by default 8\n" \
+  "  -q  accepted; files are not queued\n"
+#define TUSK_PUT_HELP                  \
+  TUSK_COPY_HELP                       \
+      "  -l  store one replica only\n" \
+      "  -d  write straight to the final name, not to <name>._COPYING_"
+
 constexpr ShellVerb::Spec kPutSpec{
-    .name = "put",
     .usage = "[-f] [-p] [-l] [-d] [-t <threads>] [-q <queue size>] <localsrc> ... <dst>",
-    .help =
-        "Copies local files and folders in. A source of - is standard input.\n"
-        "  -f      replace files that exist\n"
-        "  -p      keep times, owners and modes\n"
-        "  -l      store one replica only\n"
-        "  -d      write straight to the final name, not to <name>._COPYING_\n"
-        "  -t, -q  accepted; files are copied one at a time",
+    .help = "Copies local files and folders in. A source of - is standard input.\n" TUSK_PUT_HELP,
     .min_operands = 1,
     .run = Put,
 };
 constexpr ShellVerb::Spec kGetSpec{
-    .name = "get",
-    .usage = "[-f] [-p] [-ignoreCrc] [-t <threads>] [-q <queue size>] <src> ... <localdst>",
-    .help =
-        "Copies files and folders to the local disk.\n"
-        "  -f          replace files that exist\n"
-        "  -p          keep times, owners and modes\n"
-        "  -ignoreCrc  do not verify checksums\n"
-        "  -t, -q      accepted; files are copied one at a time",
-    .min_operands = 1,
-    .run = Get,
-};
-
-constexpr ShellVerb::Spec Alias(std::string_view name, ShellVerb::Spec spec) {
-  spec.name = name;
-  return spec;
-}
-
-const ShellVerb kPut(kPutSpec);
-const ShellVerb kCopyFromLocal(Alias("copyFromLocal", kPutSpec));
-const ShellVerb kGet(kGetSpec);
-const ShellVerb kCopyToLocal(Alias("copyToLocal", kGetSpec));
-const ShellVerb kCat({
-    .name = "cat",
-    .usage = "[-ignoreCrc] <src> ...",
-    .help = "Writes files to standard output.\n"
+    .usage = "[-f] [-p] [-crc] [-ignoreCrc] [-t <threads>] [-q <queue size>] <src> ... <localdst>",
+    .help = "Copies files and folders to the local disk.\n" TUSK_COPY_HELP
+            "  -crc        write .crc files too\n"
             "  -ignoreCrc  do not verify checksums",
     .min_operands = 1,
-    .run = Cat,
+    .run = CopyMatches<Side::kLocal>,
+};
+
+const ShellVerb kPut("put", kPutSpec);
+const ShellVerb kCopyFromLocal("copyFromLocal", kPutSpec);
+const ShellVerb kGet("get", kGetSpec);
+const ShellVerb kCopyToLocal("copyToLocal", kGetSpec);
+const ShellVerb kCp({
+    .name = "cp",
+    .usage = "[-f] [-p<top>] [-d] [-t <threads>] [-q <queue size>] <src> ... <dst>",
+    .help = "Copies files and folders, within a file system or between two.\n" TUSK_COPY_HELP
+            "  -d  write straight to the final name, not to <name>._COPYING_\n"
+            "Letters after -p choose among times (t), owners (o) and modes (p).",
+    .min_operands = 2,
+    .run = CopyMatches<Side::kDefault>,
+});
+const ShellVerb kMoveFromLocal({
+    .name = "moveFromLocal",
+    .usage = kPutSpec.usage,
+    .help = "Copies local files and folders in, and deletes each that has arrived.\n" TUSK_PUT_HELP,
+    .min_operands = 1,
+    .run = MoveFromLocal,
+});
+const ShellVerb kMoveToLocal({
+    .name = "moveToLocal",
+    .usage = "<src> <localdst>",
+    .help = "Refused, as it is by Hadoop. Use -get and then -rm.",
+    .run =
+        [](Shell&) {
+          return Error(ErrorKind::kUnsupported, "Option '-moveToLocal' is not implemented yet.");
+        },
+});
+const ShellVerb kGetMerge({
+    .name = "getmerge",
+    .usage = "[-nl] [-skip-empty-file] <src> ... <localdst>",
+    .help = "Joins files, and the files directly in folders, into one local file.\n"
+            "  -nl               add a newline after each\n"
+            "  -skip-empty-file  but not after an empty one",
+    .min_operands = 2,
+    .run = GetMerge,
+});
+const ShellVerb kAppendToFile({
+    .name = "appendToFile",
+    .usage = "[-n] <localsrc> ... <dst>",
+    .help = "Adds local files to the end of a file, or makes it. A source of - is standard input.\n"
+            "  -n  accepted; the last block is filled up all the same",
+    .min_operands = 2,
+    .run = AppendToFile,
 });
 
 }  // namespace

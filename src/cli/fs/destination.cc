@@ -6,11 +6,13 @@
 namespace tusk::cli {
 namespace {
 
-absl::StatusOr<PathItem> Match(Shell& shell, const std::string& name, Shell::Side side) {
-  if (side == Shell::Side::kLocal) return shell.Find(name, side);
-  ASSIGN_OR_RETURN(const std::vector<PathItem> matches, shell.Expand(name));
-  if (matches.size() > 1) return Error(ErrorKind::kIo, "`{}': Too many matches", name);
-  return matches.empty() ? shell.Find(name) : matches.front();
+std::string DestinationName(const Shell& shell) {
+  return shell.operands().size() > 1 ? shell.operands().back() : ".";
+}
+
+absl::Status NoPlaceFor(const PathItem& item) {
+  return Error(ErrorKind::kNotFound, "{}: `{}'", PathError(item.shown, ENOENT),
+               item.location.Uri());
 }
 
 absl::Status CheckNotIntoItself(const PathItem& source, const PathItem& target) {
@@ -29,9 +31,16 @@ std::span<const std::string> SourceOperands(const Shell& shell) {
   return std::span(shell.operands()).first(std::max<size_t>(shell.operands().size() - 1, 1));
 }
 
+absl::StatusOr<PathItem> MatchDestination(Shell& shell, Shell::Side side) {
+  const std::string name = DestinationName(shell);
+  if (side == Shell::Side::kLocal) return shell.Find(name, side);
+  ASSIGN_OR_RETURN(const std::vector<PathItem> matches, shell.Expand(name));
+  if (matches.size() > 1) return Error(ErrorKind::kIo, "`{}': Too many matches", name);
+  return matches.empty() ? shell.Find(name) : matches.front();
+}
+
 absl::StatusOr<PathItem> FindDestination(Shell& shell, Shell::Side side, size_t sources) {
-  const std::string name = shell.operands().size() > 1 ? shell.operands().back() : ".";
-  ASSIGN_OR_RETURN(PathItem destination, Match(shell, name, side));
+  ASSIGN_OR_RETURN(PathItem destination, MatchDestination(shell, side));
   if (destination.is_directory()) return destination;
   if (sources > 1) return PathError(destination.shown, destination.status ? ENOTDIR : ENOENT);
   if (destination.status) {
@@ -39,13 +48,16 @@ absl::StatusOr<PathItem> FindDestination(Shell& shell, Shell::Side side, size_t 
     return PathError(destination.shown, EEXIST);
   }
 
-  const fs::Location& location = destination.location;
-  const std::string last_name = fs::BaseName(name);
+  const std::string last_name = fs::BaseName(DestinationName(shell));
   const bool names_folder = last_name.empty() || last_name == "." || last_name == "..";
+  RETURN_IF_ERROR(names_folder ? NoPlaceFor(destination) : CheckParent(destination));
+  return destination;
+}
+
+absl::Status CheckParent(const PathItem& item) {
+  const fs::Location& location = item.location;
   ASSIGN_OR_RETURN(const bool has_parent, fs::Exists({location.fs, fs::ParentPath(location.path)}));
-  if (has_parent && !names_folder) return destination;
-  return Error(ErrorKind::kNotFound, "{}: `{}'", PathError(destination.shown, ENOENT),
-               location.Uri());
+  return has_parent ? absl::OkStatus() : NoPlaceFor(item);
 }
 
 absl::Status ForEachTarget(

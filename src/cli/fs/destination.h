@@ -12,8 +12,13 @@ namespace tusk::cli {
 // All operands but the destination. A lone operand is a source, whose destination is ".".
 std::span<const std::string> SourceOperands(const Shell& shell);
 
-// Checks that the destination can take that many sources. Only -f lets it be an existing file.
+// The one thing that the destination matches, or else its name taken literally.
+absl::StatusOr<PathItem> MatchDestination(Shell& shell, Shell::Side side);
+// Also checks that the destination can take that many sources. Only -f lets it be an existing file.
 absl::StatusOr<PathItem> FindDestination(Shell& shell, Shell::Side side, size_t sources);
+
+// Checks that there is a folder to make `item` in.
+absl::Status CheckParent(const PathItem& item);
 
 // Calls `transfer` for each source, with the path that it is to have, and reports the errors.
 absl::Status ForEachTarget(

@@ -1,12 +1,15 @@
-// -ls.
+// The verbs that describe files: -ls, -stat, -test and -find.
 
 #include <algorithm>
-#include <cmath>
+#include <cstdio>
 #include <ctime>
 
+#include <absl/strings/ascii.h>
 #include <fmt/chrono.h>
 
 #include "cli/fs/shell.h"
+#include "fs/glob.h"
+#include "fs/paths.h"
 
 namespace tusk::cli {
 namespace {
@@ -18,18 +21,6 @@ std::string ModeText(const fs::FileStatus& status) {
   }
   if ((status.mode & 01000) != 0) text[9] = text[9] == 'x' ? 't' : 'T';
   return text;
-}
-
-// "81", "2 K", "18.8 K".
-std::string ReadableSize(int64_t bytes) {
-  if (bytes < 1024) return std::to_string(bytes);
-  for (int shift = 10;; shift += 10) {
-    const char prefix = "KMGTPE"[shift / 10 - 1];
-    const double scaled = std::round(std::ldexp(bytes, -shift) * 10) / 10;
-    if (scaled >= 1024) continue;
-    const bool exact = bytes % (int64_t{1} << shift) == 0;
-    return fmt::format("{:.{}f} {}", scaled, exact ? 0 : 1, prefix);
-  }
 }
 
 class Lister {
@@ -90,12 +81,12 @@ class Lister {
     }
     if (shell_.Has("-C")) return PrintLine(name);
     const fs::FileStatus& status = *item.status;
-    PrintLine(fmt::format(
-        "{} {:>3} {:<{}} {:<{}} {:>{}} {:%Y-%m-%d %H:%M} {}", ModeText(status),
-        status.is_directory ? "-" : std::to_string(status.replication), status.owner, owner_width_,
-        status.group, group_width_,
-        shell_.Has("-h") ? ReadableSize(status.length) : std::to_string(status.length), size_width_,
-        fmt::localtime(static_cast<std::time_t>(TimeOf(status) / 1000)), name));
+    PrintLine(fmt::format("{} {:>3} {:<{}} {:<{}} {}{:>{}} {:%Y-%m-%d %H:%M} {}", ModeText(status),
+                          status.is_directory ? "-" : std::to_string(status.replication),
+                          status.owner, owner_width_, status.group, group_width_,
+                          shell_.Has("-e") ? "Replicated " : "", shell_.SizeText(status.length),
+                          size_width_,
+                          fmt::localtime(static_cast<std::time_t>(TimeOf(status) / 1000)), name));
   }
 
   Shell& shell_;
@@ -106,14 +97,181 @@ class Lister {
 
 absl::Status List(Shell& shell) {
   Lister lister(shell);
-  shell.ForEach(shell.ExpandAll(shell.operands().empty() ? Arguments{"."} : shell.operands()),
+  shell.ForEach(shell.ExpandOperands(),
                 [&](const PathItem& item) { return lister.ListOperand(item); });
   return absl::OkStatus();
 }
 
+std::string UtcText(int64_t millis) {
+  return fmt::format("{:%Y-%m-%d %H:%M:%S}", fmt::gmtime(static_cast<std::time_t>(millis / 1000)));
+}
+
+std::string StatField(char letter, const fs::FileStatus& status) {
+  switch (letter) {
+    case 'a':
+      return fmt::format("{:o}", status.mode);
+    case 'A':
+      return ModeText(status).substr(1);
+    case 'b':
+      return std::to_string(status.length);
+    case 'F':
+      return status.is_directory ? "directory" : "regular file";
+    case 'g':
+      return status.group;
+    case 'n':
+      return fs::BaseName(status.path);
+    case 'o':
+      return std::to_string(status.block_size);
+    case 'r':
+      return std::to_string(status.replication);
+    case 'u':
+      return status.owner;
+    case 'x':
+      return UtcText(status.accessed_millis);
+    case 'X':
+      return std::to_string(status.accessed_millis);
+    case 'y':
+      return UtcText(status.modified_millis);
+    case 'Y':
+      return std::to_string(status.modified_millis);
+    default:
+      return {letter};
+  }
+}
+
+absl::Status Stat(Shell& shell) {
+  const bool has_format = shell.operands().front().find('%') != std::string::npos;
+  if (has_format && shell.operands().size() == 1) {
+    return shell.Misuse("Not enough arguments: expected 1 but got 0");
+  }
+  const std::string format = has_format ? shell.operands().front() : "%y";
+  shell.Walk(shell.ExpandOperands(has_format ? 1 : 0), shell.Has("-R"), [&](const PathItem& item) {
+    std::string line;
+    for (size_t i = 0; i < format.size(); ++i) {
+      if (format[i] != '%') {
+        line += format[i];
+      } else if (++i < format.size()) {
+        line += StatField(format[i], *item.status);
+      }
+    }
+    PrintLine(line);
+    return absl::OkStatus();
+  });
+  return absl::OkStatus();
+}
+
+absl::StatusOr<bool> Passes(char test, const PathItem& item) {
+  if (!item.status) return false;
+  if (test == 'd' || test == 'f') return item.is_directory() == (test == 'd');
+  if (test == 's' || test == 'z') return (item.status->length == 0) == (test == 'z');
+  if (test == 'e') return true;
+  absl::Status access = item.location.fs->CheckAccess(
+      item.location.path, test == 'r' ? fs::Access::kRead : fs::Access::kWrite);
+  if (access.ok() || Is(access, ErrorKind::kAccessDenied)) return access.ok();
+  return access;
+}
+
+absl::Status Test(Shell& shell) {
+  std::string tests = "defswrz";
+  std::erase_if(tests, [&](char test) { return !shell.Has(std::string{'-', test}); });
+  if (tests.size() != 1) {
+    return shell.Misuse(tests.empty() ? "No test flag given" : "Only one test flag is allowed");
+  }
+  const auto check = [&](const PathItem& item) -> absl::Status {
+    ASSIGN_OR_RETURN(const bool passes, Passes(tests.front(), item));
+    if (!passes) shell.Fail();
+    return absl::OkStatus();
+  };
+  shell.ForEach(shell.ExpandOperands(), check, /*allow_missing=*/true);
+  return absl::OkStatus();
+}
+
+// One term of -find's expression. False ends the evaluation for that item.
+using Term = std::function<bool(const PathItem&)>;
+
+Term PrintTerm(char terminator) {
+  return [terminator](const PathItem& item) {
+    const std::string text = item.shown + terminator;
+    std::fwrite(text.data(), 1, text.size(), stdout);
+    return true;
+  };
+}
+
+absl::StatusOr<Term> NameTerm(const std::string& pattern, bool ignore_case) {
+  const auto fold = [ignore_case](const std::string& text) {
+    return ignore_case ? absl::AsciiStrToLower(text) : text;
+  };
+  ASSIGN_OR_RETURN(const auto matches, fs::MakeNameMatcher(fold(pattern)));
+  return [=](const PathItem& item) { return matches(fold(fs::BaseName(item.location.path))); };
+}
+
+absl::StatusOr<std::vector<Term>> ParseExpression(std::span<const std::string> words) {
+  std::vector<Term> terms;
+  bool prints = false;
+  for (auto next = words.begin(); next != words.end();) {
+    const std::string& word = *next++;
+    if ((word == "-name" || word == "-iname") && next != words.end()) {
+      ASSIGN_OR_RETURN(terms.emplace_back(), NameTerm(*next++, word == "-iname"));
+    } else if (word == "-print" || word == "-print0") {
+      terms.push_back(PrintTerm(word == "-print" ? '\n' : '\0'));
+      prints = true;
+    } else if (word != "-a" && word != "-and") {
+      return Error(ErrorKind::kInvalidArgument, "Unexpected argument: {}", word);
+    }
+  }
+  if (!prints) terms.push_back(PrintTerm('\n'));
+  return terms;
+}
+
+absl::Status Find(Shell& shell) {
+  const Arguments& words = shell.operands();
+  const auto expression =
+      std::ranges::find_if(words, [](const std::string& word) { return word.starts_with('-'); });
+  ASSIGN_OR_RETURN(const std::vector<Term> terms, ParseExpression({expression, words.end()}));
+  Arguments roots(words.begin(), expression);
+  if (roots.empty()) roots.emplace_back(".");
+  shell.Walk(shell.ExpandAll(roots), /*recursive=*/true, [&](const PathItem& item) {
+    for (const Term& term : terms) {
+      if (!term(item)) break;
+    }
+    return absl::OkStatus();
+  });
+  return absl::OkStatus();
+}
+
+const ShellVerb kStat({
+    .name = "stat",
+    .usage = "[-R] [format] <path> ...",
+    .help = "Prints facts about files, by default %y. Times are in UTC.\n"
+            "  %n name   %F type   %b length   %o block size   %r replication\n"
+            "  %u owner  %g group  %a %A mode in octal and in letters\n"
+            "  %y %Y last change, as text and in milliseconds   %x %X last access",
+    .min_operands = 1,
+    .run = Stat,
+});
+const ShellVerb kTest({
+    .name = "test",
+    .usage = "[-d|-e|-f|-s|-w|-r|-z] <path>",
+    .help = "Exits with 0 if the path is a folder (-d), exists (-e), is a file (-f), is not empty\n"
+            "(-s), may be written (-w), may be read (-r) or is empty (-z), and otherwise with 1.",
+    .min_operands = 1,
+    .max_operands = 1,
+    .run = Test,
+});
+const ShellVerb kFind({
+    .name = "find",
+    .usage = "[-L|-H] <path> ... <expression> ...",
+    .help = "Prints the paths at and below the given ones for which every term holds.\n"
+            "  -name, -iname <pattern>  the name matches; -iname ignores the case of A to Z\n"
+            "  -print, -print0          print the path, and a newline or a zero byte\n"
+            "  -a, -and                 may stand between terms",
+    .min_operands = 1,
+    .dashed_operands = true,
+    .run = Find,
+});
 const ShellVerb kLs({
     .name = "ls",
-    .usage = "[-C] [-d] [-h] [-q] [-R] [-t] [-S] [-r] [-u] [<path> ...]",
+    .usage = "[-C] [-d] [-h] [-q] [-R] [-t] [-S] [-r] [-u] [-e] [<path> ...]",
     .help = "Lists files and the contents of folders, by default of the home folder.\n"
             "  -C  only the paths\n"
             "  -d  folders themselves, not their contents\n"
@@ -123,7 +281,8 @@ const ShellVerb kLs({
             "  -t  newest first\n"
             "  -S  largest first\n"
             "  -r  in reverse order\n"
-            "  -u  times of last access, not of last change",
+            "  -u  times of last access, not of last change\n"
+            "  -e  the erasure coding policy, which is always Replicated",
     .run = List,
 });
 

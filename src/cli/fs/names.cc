@@ -1,5 +1,6 @@
-// The verbs that change only names: -mkdir, -mv and -rm.
+// The verbs that change only names: -mkdir, -mv, -rm, -rmdir and -expunge.
 
+#include <algorithm>
 #include <cstdio>
 #include <iostream>
 
@@ -29,8 +30,8 @@ absl::Status MakeFolder(const Shell& shell, const PathItem& item) {
 
 absl::Status Mkdir(Shell& shell) {
   shell.ForEach(
-      shell.ExpandAll(shell.operands()),
-      [&](const PathItem& item) { return MakeFolder(shell, item); }, /*allow_missing=*/true);
+      shell.ExpandOperands(), [&](const PathItem& item) { return MakeFolder(shell, item); },
+      /*allow_missing=*/true);
   return absl::OkStatus();
 }
 
@@ -47,23 +48,12 @@ absl::Status Move(Shell& shell) {
                        MoveOne);
 }
 
-absl::StatusOr<int64_t> CountFiles(const PathItem& item) {
-  if (!item.is_directory()) return 1;
-  ASSIGN_OR_RETURN(const std::vector<PathItem> children, Shell::Children(item));
-  int64_t total = 0;
-  for (const PathItem& child : children) {
-    ASSIGN_OR_RETURN(const int64_t files, CountFiles(child));
-    total += files;
-  }
-  return total;
-}
-
 absl::StatusOr<bool> MayDelete(const Shell& shell, const PathItem& item) {
   const int64_t limit = shell.configuration().Get(keys::kSafeDeleteLimit);
   if (!shell.Has("-safely") || limit == 0) return true;
-  ASSIGN_OR_RETURN(const int64_t files, CountFiles(item));
-  if (files <= limit) return true;
-  fmt::print(stderr, "Proceed deleting {} files? (Y or N) ", files);
+  ASSIGN_OR_RETURN(const fs::Summary summary, item.location.fs->Summarize(item.location.path));
+  if (summary.files <= limit) return true;
+  fmt::print(stderr, "Proceed deleting {} files? (Y or N) ", summary.files);
   std::string answer;
   std::getline(std::cin, answer);
   if (answer == "y" || answer == "Y" || answer == "yes") return true;
@@ -101,6 +91,43 @@ absl::Status Remove(Shell& shell) {
   return absl::OkStatus();
 }
 
+absl::Status RemoveFolders(Shell& shell) {
+  shell.ForEach(shell.ExpandOperands(), [&](const PathItem& item) {
+    if (!item.is_directory()) return PathError(item.shown, ENOTDIR);
+    absl::Status deleted = item.location.fs->Delete(item.location.path, /*recursive=*/false);
+    if (!Is(deleted, ErrorKind::kDirectoryNotEmpty)) return deleted;
+    return shell.Has("--ignore-fail-on-non-empty") ? absl::OkStatus()
+                                                   : PathError(item.shown, ENOTEMPTY);
+  });
+  return absl::OkStatus();
+}
+
+absl::Status Expunge(Shell& shell) {
+  ASSIGN_OR_RETURN(const PathItem root, shell.Find(shell.Has("-fs") ? shell.ValueOf("-fs") : "/"));
+  fs::FileSystem& file_system = *root.location.fs;
+  ASSIGN_OR_RETURN(const Duration interval,
+                   fs::TrashIntervalOf(file_system, shell.configuration()));
+  // Even where trash is off, only -immediate deletes what is not yet in a checkpoint.
+  const Duration kept = shell.Has("-immediate") ? 0ms : std::max<Duration>(interval, 1ms);
+  return fs::ExpireTrash(file_system, file_system.HomeDirectory(), kept, RealClock());
+}
+
+const ShellVerb kRmdir({
+    .name = "rmdir",
+    .usage = "[--ignore-fail-on-non-empty] <dir> ...",
+    .help = "Deletes empty folders.",
+    .min_operands = 1,
+    .run = RemoveFolders,
+});
+const ShellVerb kExpunge({
+    .name = "expunge",
+    .usage = "[-immediate] [-fs <path>]",
+    .help = "Deletes the trash's checkpoints that have expired, and makes a new one.\n"
+            "  -immediate  delete all that is in the trash\n"
+            "  -fs         the trash of this file system, not of the default one",
+    .max_operands = 0,
+    .run = Expunge,
+});
 const ShellVerb kMkdir({
     .name = "mkdir",
     .usage = "[-p] <path> ...",

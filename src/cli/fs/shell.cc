@@ -1,15 +1,20 @@
 #include "cli/fs/shell.h"
 
+#include <cmath>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
+#include <utility>
 
 #include "common/log.h"
+#include "common/text.h"
 #include "fs/glob.h"
 #include "fs/paths.h"
 
 namespace tusk::cli {
 namespace {
+
+constexpr const char* kEraseLine = "\r\x1b[K";
 
 std::map<std::string_view, ShellVerb::Spec>& Verbs() {
   static std::map<std::string_view, ShellVerb::Spec> verbs;
@@ -41,9 +46,22 @@ std::string ShownChild(const PathItem& folder, std::string_view name) {
 }  // namespace
 
 absl::Status PathError(std::string_view shown, int error_number) {
-  const std::string text = error_number == ENOTDIR ? "Is not a directory"
-                                                   : std::generic_category().message(error_number);
+  std::string text = std::generic_category().message(error_number);
+  if (error_number == ENOTDIR) text = "Is not a directory";
+  if (error_number == ENOTEMPTY) text = "Directory is not empty";
   return Error(ErrorKind::kIo, "`{}': {}", shown, text);
+}
+
+std::string ReadableSize(int64_t bytes) {
+  if (bytes < 0) return "-" + ReadableSize(-bytes);
+  if (bytes < 1024) return std::to_string(bytes);
+  for (int shift = 10;; shift += 10) {
+    const char prefix = "KMGTPE"[shift / 10 - 1];
+    const double scaled = std::round(std::ldexp(bytes, -shift) * 10) / 10;
+    if (scaled >= 1024) continue;
+    const bool exact = bytes % (int64_t{1} << shift) == 0;
+    return fmt::format("{:.{}f} {}", scaled, exact ? 0 : 1, prefix);
+  }
 }
 
 void PrintLine(std::string_view line) {
@@ -58,6 +76,24 @@ Shell::Shell(std::string_view verb, const Configuration& configuration, Options 
       options_(std::move(options)),
       operands_(std::move(operands)),
       file_systems_(configuration) {}
+
+std::string Shell::ValueOf(std::string_view option) const {
+  const auto found = options_.find(option);
+  return found == options_.end() ? "" : found->second;
+}
+
+absl::StatusOr<int64_t> Shell::NumberOf(std::string_view option, int64_t fallback) {
+  return Has(option) ? ParseNumber(ValueOf(option)) : fallback;
+}
+
+absl::StatusOr<int64_t> Shell::ParseNumber(const std::string& text) {
+  if (const std::optional<int64_t> number = ParseInt(text)) return *number;
+  return Misuse(fmt::format("For input string: \"{}\"", text));
+}
+
+std::string Shell::SizeText(int64_t bytes) const {
+  return Has("-h") ? ReadableSize(bytes) : std::to_string(bytes);
+}
 
 absl::StatusOr<PathItem> Shell::Find(const std::string& name, Side side) {
   const fs::UriParts parts = fs::SplitUri(name);
@@ -131,6 +167,11 @@ std::vector<PathItem> Shell::ExpandAll(std::span<const std::string> patterns, bo
   return items;
 }
 
+std::vector<PathItem> Shell::ExpandOperands(size_t first, const std::string& fallback) {
+  if (first >= operands_.size()) return ExpandAll({&fallback, 1});
+  return ExpandAll(std::span(operands_).subspan(first));
+}
+
 void Shell::ForEach(const std::vector<PathItem>& items, const Visitor& visit, bool allow_missing) {
   for (const PathItem& item : items) {
     if (given_up_) return;
@@ -138,15 +179,45 @@ void Shell::ForEach(const std::vector<PathItem>& items, const Visitor& visit, bo
   }
 }
 
+void Shell::Walk(const std::vector<PathItem>& items, bool recursive, const Visitor& visit) {
+  ForEach(items, [&](const PathItem& item) -> absl::Status {
+    RETURN_IF_ERROR(visit(item));
+    if (!recursive || !item.is_directory()) return absl::OkStatus();
+    ASSIGN_OR_RETURN(const std::vector<PathItem> children, Children(item));
+    Walk(children, recursive, visit);
+    return absl::OkStatus();
+  });
+}
+
 void Shell::Report(const absl::Status& status) {
-  if (status.ok() || given_up_) return;
+  if (status.ok()) return;
+  const std::lock_guard lock(error_stream_mutex_);
+  if (given_up_) return;
   failed_ = true;
   given_up_ = Is(status, ErrorKind::kUnreachable);
   std::fflush(stdout);
-  fmt::print(stderr, "{}: {}\n", verb_, EscapeControls(MessageOf(status)));
+  fmt::print(stderr, "{}{}: {}\n", std::exchange(status_shown_, false) ? kEraseLine : "", verb_,
+             EscapeControls(MessageOf(status)));
 }
 
-ShellVerb::ShellVerb(const Spec& spec) { Verbs().emplace(spec.name, spec); }
+absl::Status Shell::Misuse(std::string_view fault) {
+  given_up_ = true;
+  return misuse_ = MakeError(ErrorKind::kInvalidArgument, fault);
+}
+
+void Shell::ShowStatus(std::string_view text) {
+  const std::lock_guard lock(error_stream_mutex_);
+  if (std::exchange(status_shown_, !text.empty()) || !text.empty()) {
+    fmt::print(stderr, "{}{}", kEraseLine, text);
+  }
+}
+
+ShellVerb::ShellVerb(const Spec& spec) : ShellVerb(spec.name, spec) {}
+
+ShellVerb::ShellVerb(std::string_view name, Spec spec) {
+  spec.name = name;
+  Verbs().emplace(name, spec);
+}
 
 const std::map<std::string_view, ShellVerb::Spec>& ShellVerb::All() { return Verbs(); }
 
