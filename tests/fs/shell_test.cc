@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <array>
+#include <csignal>
+#include <cstdlib>
 
 #include "common/net/socket.h"
 #include "tests/support/test_cluster.h"
@@ -27,12 +29,23 @@ class ShellTest : public testing::Test {
   }
 
   // Runs in the scratch folder, which is also the parent of the home folder.
-  CommandResult Fs(const std::string& words, std::string_view input = "") const {
+  test::RunningCommand Launch(const std::string& words, std::string_view input = "") const {
     const std::string script = fmt::format("cd {} && set -f && exec {} fs {}", dir.path().native(),
                                            test::BuiltExecutable("tusk").native(), words);
     return test::RunningCommand({"/bin/sh", "-c", script}, {{"HOME", dir / "home"}, {"TZ", "UTC"}},
-                                input)
-        .Wait();
+                                input);
+  }
+  CommandResult Fs(const std::string& words, std::string_view input = "") const {
+    return Launch(words, input).Wait();
+  }
+
+  // The writing end of "pipe": a source that stays unfinished until that is closed.
+  UniqueFd MakePipe() const {
+    EXPECT_EQ(mkfifo((dir / "pipe").c_str(), 0600), 0);
+    return UniqueFd(open((dir / "pipe").c_str(), O_RDWR | O_CLOEXEC));
+  }
+  bool Appears(const std::string& name) const {
+    return test::Eventually([&] { return std::filesystem::exists(dir / name); });
   }
 
   static auto Prints(const std::string& out) { return FieldsAre(0, out, ""); }
@@ -100,6 +113,117 @@ TEST_F(ShellTest, GetKeepsAttributesWhenAskedAndWritesThroughALink) {
   std::filesystem::create_symlink(dir / "kept", dir / "link");
   EXPECT_THAT(Fs("-get -f in/sub/deep link"), Prints(""));
   EXPECT_EQ(test::ReadFile(dir / "kept"), "deep");
+}
+
+TEST_F(ShellTest, AnInterruptedPutLeavesNothingBehind) {
+  const UniqueFd pipe = MakePipe();
+  test::RunningCommand put = Launch("-put pipe in/sub/new");
+  ASSERT_TRUE(Appears("in/sub/.new._COPYING_.crc"));
+  ASSERT_EQ(kill(put.pid(), SIGTERM), 0);
+  EXPECT_EQ(put.Wait().exit_code, 128 + SIGTERM);
+  EXPECT_THAT(Fs("-D fs.file.impl=RawLocalFileSystem -ls -C in/sub"), Prints("in/sub/deep\n"));
+}
+
+TEST_F(ShellTest, ASlowFileDoesNotHoldUpTheOthers) {
+  UniqueFd pipe = MakePipe();
+  std::filesystem::create_directory(dir / "out");
+  test::RunningCommand put = Launch("-put pipe in out");
+  EXPECT_TRUE(Appears("out/in/sub/deep") && Appears("out/pipe._COPYING_"));
+  pipe.Reset();
+  EXPECT_THAT(put.Wait(), Prints(""));
+}
+
+TEST_F(ShellTest, OfTwoSourcesWithOneNameTheFirstWins) {
+  test::WriteFile(dir / "other/big", "other");
+  EXPECT_THAT(Fs("-cp in/big other/big in/sub"), Fails("cp: `in/sub/big': File exists"));
+  EXPECT_EQ(test::ReadFile(dir / "in/sub/big"), test::ReadFile(dir / "in/big"));
+}
+
+TEST_F(ShellTest, ALongCopyShowsABarOnATerminal) {
+  const UniqueFd terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK | O_CLOEXEC));
+  std::array<char, 256> buffer{};
+  ASSERT_EQ(unlockpt(terminal.get()), 0);
+  ASSERT_EQ(ptsname_r(terminal.get(), buffer.data(), buffer.size()), 0);
+  UniqueFd pipe = MakePipe();
+  test::RunningCommand put = Launch(fmt::format("-put in/big pipe in/sub 2>{}", buffer.data()));
+  std::string shown;
+  EXPECT_TRUE(test::Eventually([&] {
+    const ssize_t count = read(terminal.get(), buffer.data(), buffer.size());
+    shown.append(buffer.data(), std::max<ssize_t>(count, 0));
+    return shown.find("####] 100%  2.4 KB") != std::string::npos;
+  })) << shown;
+  pipe.Reset();
+  EXPECT_EQ(put.Wait().exit_code, 0);
+}
+
+TEST_F(ShellTest, GetWritesCrcFilesOnlyWhenAsked) {
+  EXPECT_THAT(Fs("-get -crc in/small got"), Prints(""));
+  test::WriteFile(dir / "got", "S");
+  EXPECT_THAT(Fs("-cat got"), FieldsAre(1, "", HasSubstr("edited since " + dir / ".got.crc")));
+  EXPECT_THAT(Fs("-cat -ignoreCrc got"), Prints("S"));
+  EXPECT_THAT(Fs("-get -f in/small got"), Prints(""));
+  EXPECT_FALSE(std::filesystem::exists(dir / ".got.crc"));
+}
+
+TEST_F(ShellTest, MoveFromLocalKeepsWhatItCouldNotCopy) {
+  std::filesystem::create_symlink(dir / "nowhere", dir / "in/sub/broken");
+  EXPECT_THAT(Fs("-moveFromLocal in out"), FieldsAre(1, "", HasSubstr("broken")));
+  EXPECT_THAT(Fs("-find in"), Prints("in\nin/sub\nin/sub/broken\n"));
+  EXPECT_THAT(Fs("-cat out/small out/sub/deep"), Prints("sdeep"));
+}
+
+TEST_F(ShellTest, JoinsFilesButNeverIntoOneOfThem) {
+  EXPECT_THAT(Fs("-getmerge -nl in/s* joined"), Prints(""));
+  EXPECT_THAT(Fs("-appendToFile in/small in/sub/deep joined"), Prints(""));
+  EXPECT_THAT(Fs("-getmerge joined joined"), FieldsAre(1, "", HasSubstr("are identical")));
+  EXPECT_THAT(Fs("-appendToFile in/small none joined"), FieldsAre(1, "", HasSubstr("`none'")));
+  EXPECT_THAT(Fs("-text joined"), Prints("s\ndeep\nsdeep"));
+}
+
+TEST_F(ShellTest, TailFollowsAGrowingFile) {
+  const test::RunningCommand tail = Launch("-tail -f -s 5 in/small >&2");
+  ASSERT_TRUE(test::Eventually([&] { return tail.ErrSoFar() == "s"; }));
+  EXPECT_THAT(Fs("-appendToFile - in/small", "more"), Prints(""));
+  EXPECT_TRUE(test::Eventually([&] { return tail.ErrSoFar() == "smore"; }));
+}
+
+TEST_F(ShellTest, TextRefusesWhatItCannotDecodeButNotTextThatResemblesIt) {
+  test::WriteFile(dir / "words", "SEQUEL\n");
+  test::WriteFile(dir / "more", "Object\n");
+  EXPECT_THAT(Fs("-text words more"), Prints("SEQUEL\nObject\n"));
+  test::WriteFile(dir / "records", "SEQ\x06");
+  test::WriteFile(dir / "a.bz2", "BZh9");
+  EXPECT_THAT(Fs("-text records"), FieldsAre(1, "", HasSubstr("SequenceFile")));
+  EXPECT_THAT(Fs("-text a.bz2"), FieldsAre(1, "", HasSubstr("bzip2")));
+}
+
+TEST_F(ShellTest, ChmodAppliesEachClauseInTurn) {
+  for (const auto& [change, modes] : Settings{{"640", "640\n"},
+                                              {"u+x,g=w,o+r", "724\n"},
+                                              {"-w", "504\n"},
+                                              {"a=rX,+t", "1555\n"},
+                                              {"a-x,a+X,o=", "440\n"}}) {
+    EXPECT_THAT(Fs("-chmod " + change + " in/big"), Prints(""));
+    EXPECT_THAT(Fs("-stat %a in/big"), Prints(modes)) << change;
+  }
+  EXPECT_THAT(Fs("-chmod u+q in"), FieldsAre(255, "", HasSubstr("mode 'u+q' does not match")));
+}
+
+TEST_F(ShellTest, CountsSearchesAndTests) {
+  EXPECT_THAT(Fs("-du in"),
+              Prints("2500  2500  in/big\n1     1     in/small\n4     4     in/sub\n"));
+  EXPECT_THAT(Fs("-count -h in").out, MatchesRegex(" +2 +3 +2.4 K in\n"));
+  EXPECT_THAT(Fs("-find in -iname S* -a -name *{b,c}"), Prints("in/sub\n"));
+  EXPECT_THAT(Fs("-test -r in/big"), Prints(""));
+  EXPECT_THAT(Fs("-test -d in/big"), FieldsAre(1, "", ""));
+}
+
+TEST_F(ShellTest, SaysWhichFeaturesAreUnsupported) {
+  for (const char* words :
+       {"-getfacl -R in", "-setfattr -n a in", "-createSnapshot in", "-cp -ptx in out",
+        "-count -s in", "-concat in/big in/small in/sub/deep"}) {
+    EXPECT_THAT(Fs(words), FieldsAre(1, "", HasSubstr("support"))) << words;
+  }
 }
 
 TEST_F(ShellTest, MovesWithoutReplacing) {

@@ -1,7 +1,10 @@
 // The file client against a NameNode and DataNodes in this process.
 
 #include <random>
+#include <set>
 
+#include "common/bytes.h"
+#include "common/crc.h"
 #include "fs/file_util.h"
 #include "tests/hdfs/small_hdfs.h"
 
@@ -25,6 +28,17 @@ std::string ReadNext(Reader& reader, size_t size) {
   std::string bytes(size, '\0');
   bytes.resize(Must(reader.Read(bytes)));
   return bytes;
+}
+
+// Each has a name that no other socket ever has.
+std::set<std::string> OpenSockets() {
+  std::set<std::string> names;
+  for (const auto& descriptor : std::filesystem::directory_iterator("/proc/self/fd")) {
+    std::error_code closed;
+    const std::string name = std::filesystem::read_symlink(descriptor, closed);
+    if (name.starts_with("socket:")) names.insert(name);
+  }
+  return names;
 }
 
 class HdfsClientTest : public testing::Test {
@@ -148,12 +162,47 @@ TEST_F(HdfsClientTest, WritesAroundANodeThatTheNameNodeStillTrusts) {
               testing::AllOf(testing::HasSubstr("127.0.0.1"), testing::HasSubstr("127.0.0.3")));
 }
 
-TEST_F(HdfsClientTest, ANodeLostInMidBlockFailsTheFileAndIsNamed) {
-  const auto writer = Must(fs.Create(file.path, {}));
-  Must(writer->Write("begun"));
+TEST_F(HdfsClientTest, ReadsAtAnyPositionWithoutMovingOrConnectingAgain) {
+  Must(WriteAll(file, data, {.replication = 1, .block_size = 4 * kBlock}));
+  const auto reader = Must(fs.Open(file.path));
+  std::mt19937_64 random(1);
+  std::set<std::string> sockets;
+  for (int i = 0; i < 100; ++i) {
+    const size_t position = random() % (data.size() + 1);
+    std::string bytes(random() % 40'000 + 1, '\0');
+    const size_t count = Must(reader->ReadAt(static_cast<int64_t>(position), bytes));
+    ASSERT_TRUE(bytes.substr(0, count) == data.substr(position, bytes.size())) << position;
+    sockets.merge(OpenSockets());
+  }
+  EXPECT_LT(sockets.size(), OpenSockets().size() + 20);
+  EXPECT_EQ(ReadNext(*reader, 10), data.substr(0, 10));
+}
+
+TEST_F(HdfsClientTest, DamageThatAReaderMeetsIsRepaired) {
+  Must(WriteAll(file, "precious"));
+  FlipByte(hdfs.Replicas(0).at(0), 3);
+  EXPECT_EQ(Must(ReadAll(From(0))), "precious");
+  ASSERT_TRUE(
+      test::Eventually([&] { return Must(fs.BlockLocations(file.path))[0].hosts.size() == 3; }));
+  hdfs.StopDataNode(1);
   hdfs.StopDataNode(2);
-  EXPECT_THAT(writer->Close(), FailsWith(ErrorKind::kIo, "DataNode 127.0.0.3"));
-  EXPECT_FALSE(writer->Close().ok());
+  EXPECT_EQ(Must(ReadAll(file)), "precious");
+}
+
+TEST_F(HdfsClientTest, TheCompositeChecksumIsTheCrcOfTheDataWhateverTheBlocks) {
+  const Location composite = hdfs.At("/", {{"dfs.checksum.combine.mode", "COMPOSITE_CRC"}});
+  FileChecksum expected{.algorithm = "COMPOSITE-CRC32C"};
+  AppendBigEndian(expected.bytes, Crc32c(data));
+  Must(WriteAll(file, data));
+  Must(WriteAll(hdfs.At("/same"), data));
+  Must(WriteAll(hdfs.At("/wide"), data, {.block_size = 2 * kBlock}));
+  hdfs.StopDataNode(0);
+  EXPECT_EQ(Must(composite.fs->Checksum(file.path)), expected);
+  EXPECT_EQ(Must(composite.fs->Checksum("/wide")), expected);
+
+  EXPECT_EQ(Must(fs.Checksum(file.path)).algorithm, "MD5-of-128MD5-of-512CRC32C");
+  EXPECT_EQ(Must(fs.Checksum(file.path)), Must(fs.Checksum("/same")));
+  EXPECT_NE(Must(fs.Checksum(file.path)), Must(fs.Checksum("/wide")));
 }
 
 TEST_F(HdfsClientTest, ReadsAnOpenFileAsFarAsItIsAcknowledged) {

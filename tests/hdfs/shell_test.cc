@@ -44,6 +44,21 @@ TEST(HdfsShellTest, AFailedPutLeavesTheOldFileAndNamesTheDataNode) {
   EXPECT_EQ(cluster.MustRun({"fs", "-cat", "/*"}), "old");
 }
 
+TEST(HdfsShellTest, ChangesFilesInPlace) {
+  const TestCluster cluster({.workers = 2, .yarn = false});
+  for (const char* name : {"/a", "/b", "/c"}) cluster.MustRun({"fs", "-put", "-", name}, name);
+  cluster.MustRun({"fs", "-concat", "/a", "/b", "/c"});
+  cluster.MustRun({"fs", "-appendToFile", "-", "/a"}, " and more");
+  EXPECT_THAT(cluster.MustRun({"fs", "-truncate", "-w", "10", "/a"}),
+              testing::EndsWith("Truncated /a to length: 10\n"));
+  EXPECT_EQ(cluster.MustRun({"fs", "-cat", "/*"}), "/a/b/c and");
+  EXPECT_EQ(cluster.MustRun({"fs", "-du", "/"}), "10  20  /a\n");
+  EXPECT_EQ(cluster.MustRun({"fs", "-setrep", "-w", "1", "/"}),
+            "Replication 1 set: /a\nWaiting for /a ... done\n");
+  cluster.MustRun({"fs", "-chown", "ada:staff", "/a"});
+  EXPECT_EQ(cluster.MustRun({"fs", "-stat", "%u %g %r", "/a"}), "ada staff 1\n");
+}
+
 TEST(DataNodeProcessTest, LogsNothingForReadersThatLeaveEarly) {
   const TestCluster cluster({.yarn = false});
   cluster.MustRun({"fs", "-put", "-", "/file"}, test::SeededBytes(32 * kMiB, 1));

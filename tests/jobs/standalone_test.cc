@@ -37,7 +37,8 @@ TEST_F(StandaloneTest, CountsWordsOfVisibleFilesHoweverTheyWereSaved) {
   EXPECT_EQ(CounterIn(job, "Map input records"), 4);
   EXPECT_EQ(CounterIn(job, "Map output records"), 7);
   EXPECT_EQ(CounterIn(job, "Reduce input groups"), 3);
-  EXPECT_EQ(Shell("ls -A $1/out", dir_.path()), "_SUCCESS\npart-r-00000\n");
+  EXPECT_EQ(Shell("ls -A $1/out", dir_.path()),
+            "._SUCCESS.crc\n.part-r-00000.crc\n_SUCCESS\npart-r-00000\n");
 }
 
 TEST_F(StandaloneTest, TheLastSplitMayBeATenthLarger) {
