@@ -41,12 +41,12 @@ unsigned BitsOfClasses(std::string_view classes) {
   return bits;
 }
 
-unsigned BitsOfRights(std::string_view rights, const fs::FileStatus& file) {
+unsigned BitsOfRights(std::string_view rights, bool is_executable) {
   unsigned bits = 0;
   for (const char c : rights) {
     if (c == 'r') bits |= 0444;
     if (c == 'w') bits |= 0222;
-    if (c == 'x' || (c == 'X' && (file.is_directory || (file.mode & 0111) != 0))) bits |= 0111;
+    if (c == 'x' || (c == 'X' && is_executable)) bits |= 0111;
     if (c == 't') bits |= kSticky;
   }
   return bits;
@@ -65,7 +65,8 @@ std::optional<unsigned> ApplyMode(std::string_view change, const fs::FileStatus&
     if (!RE2::FullMatch(std::string(clause), kClause, &classes, &operation, &rights)) {
       return std::nullopt;
     }
-    const unsigned bits = BitsOfClasses(classes) & BitsOfRights(rights, file);
+    const bool is_executable = file.is_directory || (mode & 0111) != 0;
+    const unsigned bits = BitsOfClasses(classes) & BitsOfRights(rights, is_executable);
     if (operation == '=') mode &= ~BitsOfClasses(classes);
     mode = operation == '-' ? mode & ~bits : mode | bits;
   }
