@@ -1,34 +1,68 @@
-"""A real Tusk cluster, and the two shells that talk to it."""
+"""A real Tusk cluster, and the two clients that talk to it."""
 
+import base64
 import json
 import os
 import select
 import signal
 import subprocess
-from collections.abc import Iterator
-from dataclasses import dataclass
+import time
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import pytest
 
 TUSK = Path(__file__).resolve().parents[2] / "build/bin/tusk"
 TIMEOUT = 120
+LOCALE = {"TZ": "UTC", "LC_ALL": "C.UTF-8"}
+
+Result = subprocess.CompletedProcess[bytes]
 
 
-@dataclass
+def eventually(condition: Callable[[], object]) -> None:
+    deadline = time.monotonic() + TIMEOUT
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
 class Shell:
-    argv: list[str]
-    env: dict[str, str]
-
-    def run(self, *args: object, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        argv = [*self.argv, *map(str, args)]
-        return subprocess.run(argv, input=stdin, env=self.env, capture_output=True, timeout=TIMEOUT)
+    def run(self, *args: object, stdin: bytes = b"") -> Result:
+        raise NotImplementedError
 
     def __call__(self, *args: object, stdin: bytes = b"") -> bytes:
         """The output of a command that must succeed without a warning."""
         done = self.run(*args, stdin=stdin)
         assert (done.returncode, done.stderr.decode()) == (0, "")
         return done.stdout
+
+
+class TuskShell(Shell):
+    def __init__(self, env: dict[str, str]) -> None:
+        self.argv = [str(TUSK), "fs"]
+        self.env = env
+
+    def run(self, *args: object, stdin: bytes = b"") -> Result:
+        argv = [*self.argv, *map(str, args)]
+        return subprocess.run(argv, input=stdin, env=self.env, capture_output=True, timeout=TIMEOUT)
+
+
+class StockClient(Shell):
+    """Sends requests to StockClient.java, each beginning with `prefix`."""
+
+    def __init__(self, jvm: subprocess.Popen[bytes], *prefix: str) -> None:
+        self.jvm = jvm
+        self.prefix = prefix
+
+    def run(self, *args: object, stdin: bytes = b"") -> Result:
+        words = [*self.prefix, *map(str, args)]
+        self.jvm.stdin.write(b"\t".join([base64.b64encode(stdin), *map(str.encode, words)]) + b"\n")
+        self.jvm.stdin.flush()
+        if not select.select([self.jvm.stdout], [], [], TIMEOUT)[0]:
+            self.jvm.kill()
+            pytest.exit(f"the stock client hangs on {words}", returncode=1)
+        code, out, err = self.jvm.stdout.readline().split(b"\t")
+        return Result(words, int(code), base64.b64decode(out), base64.b64decode(err))
 
 
 class Cluster:
@@ -43,7 +77,7 @@ class Cluster:
         return json.loads(self.control("status", "--json"))
 
     def env(self) -> dict[str, str]:
-        return {**os.environ, **self.status()["env"], "TZ": "UTC", "LC_ALL": "C.UTF-8"}
+        return {**os.environ, **self.status()["env"], **LOCALE}
 
     def daemon(self, name: str) -> dict:
         return next(daemon for daemon in self.status()["daemons"] if daemon["name"] == name)
@@ -60,30 +94,52 @@ class Cluster:
 
 
 @pytest.fixture
-def cluster(tmp_path: Path) -> Iterator[Cluster]:
+def workers() -> int:
+    return 3
+
+
+@pytest.fixture
+def cluster(tmp_path: Path, workers: int) -> Iterator[Cluster]:
     cluster = Cluster(tmp_path / "cluster")
     try:
-        cluster.control("start", "--workers", "3", "--free-ports", "-D", "dfs.blocksize=1m")
+        cluster.control("start", f"--workers={workers}", "--free-ports", "-D", "dfs.blocksize=1m")
         yield cluster
     finally:
         cluster.control("stop")
 
 
 @pytest.fixture
-def tusk(cluster: Cluster) -> Shell:
-    return Shell([str(TUSK), "fs"], cluster.env())
+def tusk(cluster: Cluster) -> TuskShell:
+    return TuskShell(cluster.env())
 
 
-@pytest.fixture
-def stock(cluster: Cluster) -> Shell:
-    env = cluster.env()
-    java = [
+@pytest.fixture(scope="session")
+def jvm() -> Iterator[subprocess.Popen[bytes]]:
+    argv = [
         "java",
         "-XX:TieredStopAtLevel=1",
         "-XX:+UseSerialGC",
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-Dorg.slf4j.simpleLogger.log.org.apache.hadoop.util.NativeCodeLoader=off",
         "-cp",
-        f"{env['HADOOP_CONF_DIR']}:{env['HADOOP_CLIENT_CLASSPATH']}",
+        os.environ["HADOOP_CLIENT_CLASSPATH"],
+        Path(__file__).with_name("StockClient.java"),
     ]
-    return Shell([*java, "org.apache.hadoop.fs.FsShell"], env)
+    env = {**os.environ, **LOCALE}
+    with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as process:
+        yield process
+
+
+@pytest.fixture
+def api(jvm: subprocess.Popen[bytes], cluster: Cluster) -> Shell:
+    """Hadoop's file API, as one client of the cluster."""
+    client = StockClient(jvm)
+    connected = client.run("connect", cluster.env()["HADOOP_CONF_DIR"])
+    assert connected.returncode == 0, connected.stderr
+    return client
+
+
+@pytest.fixture
+def stock(api: StockClient) -> Shell:
+    """Hadoop's shell, as a new client for each command."""
+    return StockClient(api.jvm, "fs")

@@ -1,12 +1,12 @@
 """Hadoop's Java shell against Tusk's NameNode and DataNodes."""
 
 import random
+import re
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
-from conftest import TIMEOUT, Cluster, Shell
+from conftest import Cluster, Shell, TuskShell, eventually
 
 BLOCK = 1 << 20
 DATA = random.Random(1).randbytes(3 * BLOCK + 1234)
@@ -45,25 +45,123 @@ def test_each_client_reads_what_the_other_wrote(
     assert write("-cat", "/a/*/tree/ü/deep") == DATA
 
 
-@pytest.mark.parametrize(
-    "args",
-    [
-        ["-ls", "-R", "/"],
-        ["-ls", "-h", "-S", "tree", "missing", "hdfs:///user"],
-        ["-ls", "-d", "tree/{*e*,ü/*}"],
-        ["-mkdir", "tree", "tree/empty", "no/parent"],
-        ["-mv", "tree/empty", "tree/100%", "tree/chunk+1"],
-        ["-rm", "tree", "z*"],
-    ],
-    ids=" ".join,
-)
-def test_the_shells_print_the_same(stock: Shell, tusk: Shell, tree: Path, args: list[str]):
+QUERIES = """
+-ls -R /
+-ls -h -S tree missing hdfs:///user
+-ls -d tree/{*e*,ü/*}
+-lsr tree/ü
+-mkdir tree tree/empty no/parent
+-mv tree/empty tree/100% tree/chunk+1
+-rm tree z*
+-du -v tree
+-dus -h tree
+-count -q -v tree tree/empty
+-count -u -h tree
+-count -e -v tree/empty
+-stat %n:%o:%r:%X:%x:%A tree/*
+-test -r tree
+-test -e -d tree
+-find tree -iname {E*,DEEP}
+-find tree -size 1
+-text tree/100%
+-tail tree/ü/deep
+-checksum tree/* tree/ü/deep
+-checksum -v tree/ü/deep
+-D dfs.checksum.combine.mode=COMPOSITE_CRC -checksum tree/* tree/ü/deep
+-setrep 0 tree
+-setrep x tree
+-chown a:b:c tree
+-chgrp a:b tree
+-touch -t never tree/empty
+-truncate 1 tree/missing
+-concat tree/empty tree/100%
+-concat tree/empty tree/100% tree/missing
+-appendToFile - tree
+-moveToLocal tree /nowhere
+"""
+
+CHANGES = """
+-mkdir -p {root}/a/b
+-put {tree}/100% {tree}/chunk+1 {tree}/empty {root}/a
+-appendToFile {tree}/chunk+1 {tree}/ü/deep {root}/a/chunk+1
+-appendToFile {tree}/chunk+1 {root}/a/b/new
+-truncate -w 1048576 {root}/a/chunk+1
+-setrep 2 {root}/a/b
+-chmod -R go-r,a+X {root}/a
+-chmod +t {root}/a/b
+-chown -R ada:staff {root}/a/b
+-chgrp wheel {root}/a/empty
+-touch -c {root}/a/absent
+-touch -t 20110304:050607 {root}/a/dated
+-cp -p {root}/a/b {root}/kept
+-cp -pp {root}/a/empty {root}/mode
+-cp {root}/a/100% {root}/a/again
+-concat {root}/a/100% {root}/a/chunk+1 {root}/a/again
+-rmr -skipTrash {root}/a/b
+-stat %y,%x {root}/a/dated
+-checksum {root}/a/100% {root}/kept/new
+-ls -R {root}
+-count {root}
+"""
+
+
+def outcome(shell: Shell, command: str) -> tuple[int, bytes, bytes]:
+    """What a command gives, less the usage text, which names the program."""
+    done = shell.run(*command.split())
+    return done.returncode, done.stdout, done.stderr.partition(b"Usage: ")[0]
+
+
+def test_the_shells_print_the_same(stock: Shell, tusk: Shell, tree: Path):
     tusk("-mkdir", "-p", ".")
     tusk("-put", tree)
-    theirs, ours = stock.run(*args), tusk.run(*args)
-    assert ours.stdout.decode() == theirs.stdout.decode()
-    assert ours.stderr.decode() == theirs.stderr.decode()
-    assert ours.returncode == theirs.returncode
+    commands = QUERIES.strip().splitlines()
+    theirs = {command: outcome(stock, command) for command in commands}
+    assert {command: outcome(tusk, command) for command in commands} == theirs
+
+
+def test_the_shells_make_the_same_changes(stock: Shell, tusk: Shell, tree: Path):
+    def replay(shell: Shell) -> dict[str, tuple[int, bytes, bytes]]:
+        results = {}
+        for line in CHANGES.strip().splitlines():
+            code, out, err = outcome(shell, line.format(root="/root", tree=tree))
+            results[line] = code, re.sub(rb"[-\d]{10} \d\d:\d\d ", b"", out), err
+        tusk("-rm", "-r", "-skipTrash", "/root")
+        return results
+
+    theirs = replay(stock)
+    assert {code for code, _, _ in theirs.values()} == {0}
+    assert replay(tusk) == theirs
+
+
+def test_df_has_the_same_columns(stock: Shell, tusk: Shell):
+    theirs, ours = (shell("-df").split() for shell in (stock, tusk))
+    assert (ours[:7], len(ours)) == (theirs[:7], len(theirs))
+
+
+@pytest.mark.parametrize(("writer", "reader"), [("stock", "tusk"), ("tusk", "stock")])
+def test_each_shell_verifies_the_crc_files_of_the_other(
+    request: pytest.FixtureRequest, writer: str, reader: str, tmp_path: Path
+):
+    write, read = request.getfixturevalue(writer), request.getfixturevalue(reader)
+    local = tmp_path / "local"
+    write("-D", "file.bytes-per-checksum=100", "-put", "-", local.as_uri(), stdin=DATA)
+    assert read("-cat", local.as_uri()) == DATA
+    local.write_bytes(DATA[::-1])
+    assert b"Checksum error" in read.run("-cat", local.as_uri()).stderr
+
+
+@pytest.mark.parametrize(("first", "second"), [("stock", "tusk"), ("tusk", "stock")])
+def test_each_shell_expires_the_checkpoints_of_the_other(
+    request: pytest.FixtureRequest, first: str, second: str, tusk: Shell
+):
+    one, other = request.getfixturevalue(first), request.getfixturevalue(second)
+    tusk("-mkdir", "-p", ".Trash/Current/recent", ".Trash/200101000000/old")
+    one("-expunge")
+    other("-expunge")
+    assert re.fullmatch(rb"\.Trash/\d{12}/recent\n", tusk("-ls", "-C", ".Trash/*"))
+    tusk("-mkdir", "-p", ".Trash/Current/new")
+    other("-expunge", "-immediate")
+    assert tusk("-ls", ".Trash") == b""
 
 
 def test_both_shells_share_one_trash(stock: Shell, tusk: Shell):
@@ -103,14 +201,12 @@ def test_stock_writer_leaves_out_a_dead_node(cluster: Cluster, stock: Shell, tus
         assert cluster.replicas_holding(survivor, DATA[:BLOCK])
 
 
-def test_stock_reader_sees_the_acknowledged_part_of_an_open_file(stock: Shell, tusk: Shell):
+def test_stock_reader_sees_the_acknowledged_part_of_an_open_file(stock: Shell, tusk: TuskShell):
     sent = DATA[: BLOCK + BLOCK // 2]
     argv = [*tusk.argv, "-put", "-d", "-", "/open"]
     with subprocess.Popen(argv, stdin=subprocess.PIPE, env=tusk.env) as writer:
         writer.stdin.write(sent)
         writer.stdin.flush()
-        deadline = time.monotonic() + TIMEOUT
-        while tusk.run("-cat", "/open").stdout != sent:
-            assert time.monotonic() < deadline
+        eventually(lambda: tusk.run("-cat", "/open").stdout == sent)
         assert stock("-cat", "/open") == sent
     assert writer.returncode == 0
