@@ -162,10 +162,10 @@ absl::Status AppendToFile(Shell& shell) {
   "  -p  keep times, owners and modes\n"                 \
   "  -t  how many files to copy at once; by default 8\n" \
   "  -q  accepted; files are not queued\n"
-#define TUSK_PUT_HELP                  \
-  TUSK_COPY_HELP                       \
-      "  -l  store one replica only\n" \
-      "  -d  write straight to the final name, not to <name>._COPYING_"
+#define TUSK_PUT_HELP              \
+  TUSK_COPY_HELP                   \
+  "  -l  store one replica only\n" \
+  "  -d  write straight to the final name, not to <name>._COPYING_"
 
 constexpr ShellVerb::Spec kPutSpec{
     .usage = "[-f] [-p] [-l] [-d] [-t <threads>] [-q <queue size>] <localsrc> ... <dst>",

@@ -75,8 +75,14 @@ class HdfsFileSystem : public FileSystem {
   }
 
   absl::StatusOr<std::vector<BlockLocation>> BlockLocations(const std::string& path) override {
-    ASSIGN_OR_RETURN(const pb::LocatedBlocks located,
+    ASSIGN_OR_RETURN(pb::LocatedBlocks located,
                      hdfs::LocateBlocks(client_, path, 0, std::numeric_limits<int64_t>::max()));
+    // A block that is still being written may be described only as the last.
+    if (located.has_last_block() &&
+        (located.blocks().empty() ||
+         located.blocks().rbegin()->offset() < located.last_block().offset())) {
+      *located.add_blocks() = located.last_block();
+    }
     std::vector<BlockLocation> blocks;
     for (const pb::LocatedBlock& block : located.blocks()) {
       BlockLocation location{.offset = block.offset(), .length = block.block().num_bytes()};
