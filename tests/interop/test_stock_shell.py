@@ -81,8 +81,9 @@ QUERIES = """
 """
 
 CHANGES = """
--mkdir -p {root}/a/b
--put {tree}/100% {tree}/chunk+1 {tree}/empty {root}/a
+-mkdir {root}
+-put {tree} {root}/a
+-mkdir {root}/a/b
 -appendToFile {tree}/chunk+1 {tree}/ü/deep {root}/a/chunk+1
 -appendToFile {tree}/chunk+1 {root}/a/b/new
 -truncate -w 1048576 {root}/a/chunk+1
@@ -129,7 +130,7 @@ def test_the_shells_make_the_same_changes(stock: Shell, tusk: Shell, tree: Path)
         return results
 
     theirs = replay(stock)
-    assert {code for code, _, _ in theirs.values()} == {0}
+    assert not [(line, err) for line, (code, _, err) in theirs.items() if code != 0]
     assert replay(tusk) == theirs
 
 

@@ -105,7 +105,6 @@ absl::Status Join(Shell& shell, const std::vector<PathItem>& files, std::string_
 
 // A target that is also a source would be emptied before it was read, or grow as it was.
 absl::Status CheckNotAmong(const std::vector<PathItem>& files, const PathItem& target) {
-  if (target.is_directory()) return PathError(target.shown, EISDIR);
   for (const PathItem& file : files) {
     if (file.location.Uri() != target.location.Uri()) continue;
     return Error(ErrorKind::kIo, "`{}' to `{}': are identical", file.shown, target.shown);
