@@ -223,6 +223,13 @@ rpc::Service Shell::ClientService() {
   Handle(service, protocol::kUpdatePipeline, &Namesystem::UpdatePipeline);
   Handle(service, protocol::kGetPreferredBlockSize, &Namesystem::GetPreferredBlockSize);
   Handle(service, protocol::kMsync, &Namesystem::Msync);
+  service.Handle(protocol::kListEncryptionZones, [](const rpc::Caller&, auto, auto reply) {
+    pb::ListEncryptionZonesResponse none;
+    none.set_has_more(false);
+    reply(none);
+  });
+  service.Handle(protocol::kListSnapshottableFolders,
+                 [](const rpc::Caller&, auto, auto reply) { reply(pb::NoFields()); });
   Handle(service, protocol::kGetDataNodeReport, &Namesystem::GetDataNodeReport);
   Handle(service, protocol::kBalance, &Namesystem::Balance);
   service.Handle(protocol::kRefreshNodes, [this](const rpc::Caller& caller, auto, auto reply) {

@@ -32,6 +32,11 @@ inline constexpr rpc::Method<pb::NoFields, pb::GetFsStatsResponse> kGetFsStats{
     {kName, "getFsStats"}};
 inline constexpr rpc::Method<pb::PathRequest, pb::GetPreferredBlockSizeResponse>
     kGetPreferredBlockSize{{kName, "getPreferredBlockSize"}};
+// Both lists are empty. Stock clients ask for them when they look for trash folders.
+inline constexpr rpc::Method<pb::NoFields, pb::ListEncryptionZonesResponse> kListEncryptionZones{
+    {kName, "listEncryptionZones"}};
+inline constexpr rpc::Method<pb::NoFields, pb::NoFields> kListSnapshottableFolders{
+    {kName, "getSnapshottableDirListing"}};
 // Returns once every earlier change is committed.
 inline constexpr rpc::Method<pb::NoFields, pb::NoFields> kMsync{{kName, "msync"}};
 

@@ -14,6 +14,7 @@ SummaryWalk::SummaryWalk(const Metadata& metadata, User user, Index top)
   const Quota* const quota = metadata.quotas().Find(top);
   summary.set_name_quota(quota != nullptr ? quota->limit.names : kNoQuota);
   summary.set_space_quota(quota != nullptr ? quota->limit.bytes : kNoQuota);
+  summary.set_erasure_coding_policy("Replicated");
   Visit(top);
 }
 
