@@ -40,6 +40,8 @@ OnInterrupt::OnInterrupt(std::function<void()> clean_up) {
   });
 }
 
+bool OnInterrupt::Signalled() { return received != 0; }
+
 OnInterrupt::~OnInterrupt() {
   sem_post(&wake_up);
   watcher_.join();

@@ -12,6 +12,9 @@ class OnInterrupt {
   explicit OnInterrupt(std::function<void()> clean_up);
   ~OnInterrupt();
 
+  // True from the moment of the signal, which is before the clean-up begins.
+  static bool Signalled();
+
  private:
   std::thread watcher_;
 };

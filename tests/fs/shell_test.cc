@@ -116,10 +116,11 @@ TEST_F(ShellTest, GetKeepsAttributesWhenAskedAndWritesThroughALink) {
 }
 
 TEST_F(ShellTest, AnInterruptedPutLeavesNothingBehind) {
-  const UniqueFd pipe = MakePipe();
+  UniqueFd pipe = MakePipe();
   test::RunningCommand put = Launch("-put pipe in/sub/new");
   ASSERT_TRUE(Appears("in/sub/.new._COPYING_.crc"));
   ASSERT_EQ(kill(put.pid(), SIGTERM), 0);
+  pipe.Reset();  // As when Ctrl-C ends a whole pipeline.
   EXPECT_EQ(put.Wait().exit_code, 128 + SIGTERM);
   EXPECT_THAT(Fs("-D fs.file.impl=RawLocalFileSystem -ls -C in/sub"), Prints("in/sub/deep\n"));
 }

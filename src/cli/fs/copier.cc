@@ -142,6 +142,9 @@ absl::Status Copier::WriteTarget(fs::Reader& source, const PathItem& target) {
   absl::Status status = progress_.Pump(source, *writer);
   if (status.ok()) status = writer->Close();
   if (direct) return status;
+  // The same Ctrl-C may have ended the program that fed us, which looks like the end of the data.
+  if (OnInterrupt::Signalled())
+    status = Error(ErrorKind::kCancelled, "`{}': Interrupted", target.shown);
   if (status.ok()) status = file_system.Rename(path, target.location.path, overwrite);
   // If this fails too, the next copy replaces the leftover.
   if (!status.ok()) file_system.Delete(path, /*recursive=*/false).IgnoreError();
