@@ -80,10 +80,16 @@ absl::Status Copier::Start(const PathItem& source, const PathItem& target) {
   }
   RETURN_IF_ERROR(CheckTarget(target));
   Claim(target);
-  workers_.Post([this, source, target] {
+  const auto copy = [this, source, target] {
     if (!shell_.given_up()) shell_.Report(CopyFile(source, target));
     Release(target);
-  });
+  };
+  // Signals go to this thread, so here one is always seen before the end of a pipe that it cut.
+  if (options_.threads == 1) {
+    copy();
+  } else {
+    workers_.Post(copy);
+  }
   return absl::OkStatus();
 }
 
