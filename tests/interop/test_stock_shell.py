@@ -88,7 +88,7 @@ CHANGES = """
 -appendToFile {tree}/chunk+1 {root}/a/b/new
 -truncate -w 1048576 {root}/a/chunk+1
 -setrep 2 {root}/a/b
--chmod -R go-r,a+X {root}/a
+-chmod -R go-r,u+X {root}/a
 -chmod +t {root}/a/b
 -chown -R ada:staff {root}/a/b
 -chgrp wheel {root}/a/empty
