@@ -157,8 +157,9 @@ def test_each_shell_expires_the_checkpoints_of_the_other(
 ):
     one, other = request.getfixturevalue(first), request.getfixturevalue(second)
     tusk("-mkdir", "-p", ".Trash/Current/recent", ".Trash/200101000000/old")
-    one("-expunge")
-    other("-expunge")
+    for shell in (one, other):
+        # Hadoop's -expunge goes by the client's interval alone, which by default is zero.
+        shell("-D", "fs.trash.interval=1440", "-expunge")
     assert re.fullmatch(rb"\.Trash/\d{12}/recent\n", tusk("-ls", "-C", ".Trash/*"))
     tusk("-mkdir", "-p", ".Trash/Current/new")
     other("-expunge", "-immediate")
