@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "cli/admin/namenode_client.h"
 #include "cli/commands.h"
 #include "common/log.h"
 #include "fs/file_system.h"
@@ -17,7 +18,6 @@ using Options = std::set<std::string, std::less<>>;
 constexpr std::string_view kOptions[] = {"-files", "-blocks",       "-locations",
                                          "-racks", "-openforwrite", "-list-corruptfileblocks",
                                          "-move",  "-delete"};
-constexpr std::string_view kScheme = "hdfs://";
 
 struct Totals {
   int64_t folders = 0;
@@ -275,11 +275,7 @@ absl::StatusOr<int> Fsck(Arguments args) {
   }
   fs::FileSystems file_systems(configuration);
   ASSIGN_OR_RETURN(const fs::Location top, file_systems.Resolve(name.value_or("/")));
-  if (!top.fs->uri().starts_with(kScheme)) {
-    return Error(ErrorKind::kUnsupported,
-                 "{} is not on HDFS; set fs.defaultFS, or give an hdfs:// path", top.Uri());
-  }
-  ASSIGN_OR_RETURN(const Address namenode, Address::Parse(top.fs->uri().substr(kScheme.size())));
+  ASSIGN_OR_RETURN(const Address namenode, NameNodeOf(top));
   fs::hdfs::Client client(namenode, configuration, CurrentUser());
   return Checker(client, *top.fs, std::move(options)).Run(top.path);
 }

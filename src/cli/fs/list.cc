@@ -8,20 +8,12 @@
 #include <fmt/chrono.h>
 
 #include "cli/fs/shell.h"
+#include "common/mode_text.h"
 #include "fs/glob.h"
 #include "fs/paths.h"
 
 namespace tusk::cli {
 namespace {
-
-std::string ModeText(const fs::FileStatus& status) {
-  std::string text = status.is_directory ? "drwxrwxrwx" : "-rwxrwxrwx";
-  for (int bit = 0; bit < 9; ++bit) {
-    if ((status.mode >> bit & 1) == 0) text[9 - bit] = '-';
-  }
-  if ((status.mode & 01000) != 0) text[9] = text[9] == 'x' ? 't' : 'T';
-  return text;
-}
 
 class Lister {
  public:
@@ -81,7 +73,8 @@ class Lister {
     }
     if (shell_.Has("-C")) return PrintLine(name);
     const fs::FileStatus& status = *item.status;
-    PrintLine(fmt::format("{} {:>3} {:<{}} {:<{}} {}{:>{}} {:%Y-%m-%d %H:%M} {}", ModeText(status),
+    PrintLine(fmt::format("{} {:>3} {:<{}} {:<{}} {}{:>{}} {:%Y-%m-%d %H:%M} {}",
+                          DescribeMode(status.is_directory, status.mode),
                           status.is_directory ? "-" : std::to_string(status.replication),
                           status.owner, owner_width_, status.group, group_width_,
                           shell_.Has("-e") ? "Replicated " : "", shell_.SizeText(status.length),
@@ -111,7 +104,7 @@ std::string StatField(char letter, const fs::FileStatus& status) {
     case 'a':
       return fmt::format("{:o}", status.mode);
     case 'A':
-      return ModeText(status).substr(1);
+      return DescribeMode(status.is_directory, status.mode).substr(1);
     case 'b':
       return std::to_string(status.length);
     case 'F':
