@@ -35,7 +35,9 @@ void CommandRunner::Run(const pb::DataNodeHeartbeatResponse& commands) {
     copiers_.Post([this, command] { Copy(command); });
   }
   for (const pb::DeleteReplicaCommand& command : commands.delete_replicas()) {
-    deleter_.Post([this, command] {
+    deleter_.Post([this, command, cancellations = cancellations_.load()] {
+      const std::lock_guard lock(deleting_);
+      if (cancellations != cancellations_) return;
       LogFailure(store_.Delete(command.block_id(), command.generation_stamp()), "delete",
                  command.block_id());
     });
@@ -43,6 +45,11 @@ void CommandRunner::Run(const pb::DataNodeHeartbeatResponse& commands) {
   for (const int64_t block_id : commands.delete_block_ids()) {
     deleter_.Post([this, block_id] { LogFailure(store_.Delete(block_id), "delete", block_id); });
   }
+}
+
+void CommandRunner::CancelDeletions() {
+  ++cancellations_;
+  const std::lock_guard lock(deleting_);
 }
 
 void CommandRunner::Freeze(const pb::FreezeReplicaCommand& command) {

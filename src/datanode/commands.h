@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <functional>
+#include <mutex>
 
 #include "common/executor.h"
 #include "datanode/replica_store.h"
@@ -22,6 +23,8 @@ class CommandRunner {
   ~CommandRunner() { stopping_ = true; }
 
   void Run(const pb::DataNodeHeartbeatResponse& commands);
+  // Drops the waiting deletions of blocks that live on, and waits for one that is running.
+  void CancelDeletions();
   int active_copies() const { return active_copies_; }
 
  private:
@@ -34,6 +37,8 @@ class CommandRunner {
   const OutcomeListener on_outcome_;
   std::atomic<bool> stopping_ = false;
   std::atomic<int> active_copies_ = 0;
+  std::mutex deleting_;
+  std::atomic<int64_t> cancellations_ = 0;
 
   Executor deleter_{1};
   Executor recoverers_{4};

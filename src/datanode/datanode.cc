@@ -121,7 +121,8 @@ class RunningDataNode : public DataNode {
         .store = store_.get(),
         .active_transfers =
             [this] { return block_server_->active_transfers() + commands_->active_copies(); },
-        .obey = [this](const pb::DataNodeHeartbeatResponse& orders) { commands_->Run(orders); }};
+        .obey = [this](const pb::DataNodeHeartbeatResponse& orders) { commands_->Run(orders); },
+        .cancel_deletions = [this] { commands_->CancelDeletions(); }};
   }
 
   void NoteDamage(const Replica& replica) {

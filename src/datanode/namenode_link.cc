@@ -85,6 +85,8 @@ void NameNodeLink::Converse(const Opener& open) {
 }
 
 absl::StatusOr<pb::DataNodeSession> NameNodeLink::Register() {
+  // The new session counts on each replica that it is told of, and may delete others as surplus.
+  node_.cancel_deletions();
   pb::RegisterDataNodeRequest request;
   *request.mutable_id() = node_.id;
   request.mutable_namespace_info()->set_cluster_id(node_.store->identity().cluster_id);

@@ -24,6 +24,7 @@ class NameNodeLink {
     ReplicaStore* store = nullptr;
     std::function<int()> active_transfers;
     std::function<void(const pb::DataNodeHeartbeatResponse&)> obey;  // Must not block.
+    std::function<void()> cancel_deletions;
   };
   // Gets the node ready to serve that namespace.
   using Opener = std::function<absl::StatusOr<Node>(const pb::NamespaceInfo&)>;

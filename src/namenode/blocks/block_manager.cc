@@ -93,7 +93,7 @@ void BlockManager::AddReplica(DataNode& node, const pb::ReportedReplica& replica
 bool BlockManager::StaysBad(Index block, DataNode& node, const pb::ReportedReplica& replica) {
   BadReplica* const bad = FindBad(block, node);
   if (bad == nullptr || replica.generation_stamp() > bad->generation_stamp) return false;
-  // A node finishes its deletions before it registers again.
+  // A node drops its waiting deletions when it registers again.
   if (!bad->exists()) bad->doomed = false;
   const bool stays = bad->doomed || bad->kind == BadReplica::kCorrupt ||
                      (bad->kind == BadReplica::kFinishing && !replica.finalized());
