@@ -247,6 +247,22 @@ TEST_F(RecoveryTest, TruncatesAtOnceAtABlocksEndAndOtherwiseCutsTheReplicas) {
   EXPECT_THAT(OnDisk(writer.block->block_id()), IsEmpty());
 }
 
+TEST_F(RecoveryTest, DamagedReplicaAloneSettlesNothingWhileOthersMayAnswer) {
+  StartCluster(3);
+  const int64_t block = Put("/f");
+  ASSERT_FALSE(Must(Truncate("/f", 50)));
+  nodes_[1].replicas[block].corrupt = true;
+  Kill(2);
+  Kill(3);
+  RunFor(1h, 20s);
+  EXPECT_FALSE(IsClosed("/f"));
+  Revive(2);
+  RunFor(5s);
+  EXPECT_EQ(ClosedLength(), 50);
+  RunFor(5s);  // The node that was left out is taken to be finishing for that long.
+  EXPECT_FALSE(nodes_[1].replicas[block].corrupt);
+}
+
 TEST_F(RecoveryTest, ConcatMovesBlocksOrChangesNothing) {
   StartCluster(3);
   Put("/d/a", 1);

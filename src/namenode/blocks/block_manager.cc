@@ -171,7 +171,11 @@ BlockLocations BlockManager::Locate(Index block, const std::string& reader_host,
 }
 
 void BlockManager::MarkCorrupt(Index block, DataNode& node) {
-  if (blocks_[block].complete && Contains(HoldingNodes(block), &node)) {
+  if (!blocks_[block].complete) {
+    if (std::ranges::count(TargetsOf(block), &node, &WriteTarget::node) > 0) {
+      TargetFor(block, node).corrupt = true;
+    }
+  } else if (Contains(HoldingNodes(block), &node)) {
     MarkBad(block, node, BadReplica::kCorrupt, blocks_[block].generation_stamp);
   }
 }

@@ -56,6 +56,7 @@ struct BadReplica {
 struct WriteTarget {
   DataNode* node = nullptr;
   bool in_pipeline = false;  // False for all if the pipeline was chosen before a restart.
+  bool corrupt = false;      // Its replica has failed a checksum.
   // As last reported. They are of a finalized replica while the node is a holder.
   int64_t generation_stamp = 0;
   int64_t length = 0;
@@ -104,7 +105,7 @@ class BlockManager {
   // Nearest to the reader first, and silent or departing nodes last.
   BlockLocations Locate(Index block, const std::string& reader_host, MonoTime now);
 
-  // The node's replica of a complete block has failed its checksum.
+  // The node's replica has failed its checksum.
   void MarkCorrupt(Index block, DataNode& node);
   // It has since passed through a verified copy, as its source or target.
   void MarkSound(Index block, DataNode& node);

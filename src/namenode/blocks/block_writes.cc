@@ -94,7 +94,10 @@ void BlockManager::FinishWrite(Index index, MonoTime now) {
   for (const WriteTarget& target : write.mapped()) {
     const bool is_finalized =
         Contains(holding, target.node) && target.generation_stamp == block.generation_stamp;
-    if (is_finalized && target.length == block.length) continue;
+    if (is_finalized && target.length == block.length) {
+      if (target.corrupt) MarkCorrupt(index, *target.node);
+      continue;
+    }
     if (const BadReplica* bad = FindBad(index, *target.node); bad != nullptr && bad->doomed)
       continue;
     if (target.in_pipeline && !is_finalized) {

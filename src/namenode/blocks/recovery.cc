@@ -43,6 +43,7 @@ void BlockRecovery::FreezeNewMembers() {
     if (member == members_.end()) {
       member = members_.insert(member, {.node = &node, .in_pipeline = target.in_pipeline});
     }
+    member->corrupt = target.corrupt;
     // A node that has restarted has forgotten the freeze.
     if (member->asked_in_session == node.session) continue;
     member->asked_in_session = node.session;
@@ -76,6 +77,7 @@ auto BlockRecovery::Weigh() const -> Evidence {
     if (replica == nullptr) continue;
     ++evidence.replicas;
     const int64_t length = replica->length();
+    evidence.has_sound_replica |= !member.corrupt && length >= block.length;
     // Some clients append without a new stamp, so a finalized replica may have missed the append.
     const bool may_predate_append = replica->finalized() && length <= block.length &&
                                     replica->generation_stamp() == block.generation_stamp;
@@ -95,7 +97,8 @@ auto BlockRecovery::Weigh() const -> Evidence {
     evidence.length = block.length;
     evidence.is_conclusive = true;
   }
-  evidence.pipeline_has_answered &= evidence.pipeline_is_known;
+  // Sealing only damaged replicas would make the good ones on silent nodes stale.
+  evidence.is_conclusive &= evidence.has_sound_replica;
   return evidence;
 }
 
@@ -116,7 +119,7 @@ std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
       !evidence.awaits_live_node && (evidence.pipeline_is_known || now >= goal_.nodes_known_at);
   if (evidence.length > 0) {
     // Bytes that are known to have been written are given up only if no node can have them.
-    const bool is_best = all_have_answered || (none_is_expected && evidence.length >= block.length);
+    const bool is_best = all_have_answered || (none_is_expected && evidence.has_sound_replica);
     return is_best ? std::optional(evidence.length) : std::nullopt;
   }
   if (block.length > 0) return std::nullopt;
@@ -130,11 +133,17 @@ std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
 
 void BlockRecovery::Seal(MonoTime now) {
   phase_started_ = now;
-  for (const Member& member : members_) {
+  const auto is_long_enough = [&](const Member& member) {
     const pb::ReportedReplica* const replica = ReplicaOf(member);
-    if (replica == nullptr || replica->length() < length_) continue;
+    return replica != nullptr && replica->length() >= length_;
+  };
+  // A damaged replica could turn out to be the only one that is sealed.
+  const bool has_sound = std::ranges::any_of(
+      members_, [&](const Member& member) { return !member.corrupt && is_long_enough(member); });
+  for (const Member& member : members_) {
+    if (!is_long_enough(member) || (member.corrupt && has_sound)) continue;
     pb::SealReplicaCommand& command = *member.node->other_commands.add_seals();
-    command.set_block_id(replica->block_id());
+    command.set_block_id(blocks_.map()[goal_.block].id);
     command.set_recovery_stamp(goal_.stamp);
     command.set_length(length_);
     blocks_.nodes().Wake(*member.node);

@@ -39,6 +39,7 @@ class BlockRecovery {
   struct Member {
     DataNode* node = nullptr;
     bool in_pipeline = false;
+    bool corrupt = false;
     int64_t asked_in_session = 0;
     std::optional<pb::FreezeOutcome> answer;
   };
@@ -47,6 +48,7 @@ class BlockRecovery {
     int64_t length = 0;
     // Some replica is certain to have all that was acknowledged.
     bool is_conclusive = false;
+    bool has_sound_replica = false;  // Neither damaged nor known to be short.
     size_t replicas = 0;
     bool pipeline_is_known = false;
     bool pipeline_has_answered = true;
