@@ -76,6 +76,7 @@ TEST(NameNodeLinkTest, ReportsReplicasInOrderAndThenDamageUntilBothAreHeard) {
   const Node node;
   for (int i = 0; i < 20; ++i) Must(Put(*node.store, 1 + i * 7 % 20, "data"));
   ForgetfulNameNode namenode;
+  std::atomic<int> cancellations = 0;
   NameNodeLink link(
       test::MakeConfiguration({{"dfs.namenode.servicerpc-address", namenode.address().ToString()}}),
       RealClock());
@@ -87,7 +88,8 @@ TEST(NameNodeLinkTest, ReportsReplicasInOrderAndThenDamageUntilBothAreHeard) {
     return NameNodeLink::Node{.id = InfoOf({.host = "127.0.0.1"}).id(),
                               .store = node.store.get(),
                               .active_transfers = [] { return 0; },
-                              .obey = [](const pb::DataNodeHeartbeatResponse&) {}};
+                              .obey = [](const pb::DataNodeHeartbeatResponse&) {},
+                              .cancel_deletions = [&] { ++cancellations; }};
   }));
 
   std::vector<int64_t> expected(20);
@@ -95,6 +97,7 @@ TEST(NameNodeLinkTest, ReportsReplicasInOrderAndThenDamageUntilBothAreHeard) {
   expected.push_back(-5);
   EXPECT_TRUE(test::Eventually([&] { return namenode.heard().size() >= expected.size(); }));
   EXPECT_EQ(namenode.heard(), expected);
+  EXPECT_GT(cancellations, 0) << "orders of an earlier session must not outlive it";
 }
 
 }  // namespace
