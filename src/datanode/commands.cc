@@ -6,6 +6,8 @@
 namespace tusk::datanode {
 namespace {
 
+constexpr int64_t kVerifiedPieceBytes = kMiB;
+
 void LogFailure(const absl::Status& status, std::string_view verb, int64_t block_id) {
   if (!status.ok()) LogWarning("cannot {} {}: {}", verb, transfer::BlockName(block_id), status);
 }
@@ -44,6 +46,10 @@ void CommandRunner::Run(const pb::DataNodeHeartbeatResponse& commands) {
   }
   for (const int64_t block_id : commands.delete_block_ids()) {
     deleter_.Post([this, block_id] { LogFailure(store_.Delete(block_id), "delete", block_id); });
+  }
+  for (const pb::VerifyReplicaCommand& command : commands.verifications()) {
+    // Behind the waiting deletions, so as not to vouch for a replica that is about to go.
+    deleter_.Post([this, command] { verifiers_.Post([this, command] { Verify(command); }); });
   }
 }
 
@@ -92,6 +98,39 @@ absl::Status CommandRunner::TryCopy(const pb::CopyBlockCommand& command) {
                  block.generation_stamp(), block.num_bytes());
   }
   return SendCopy(store_, std::move(open), {command.target()}, options_, stopping_);
+}
+
+void CommandRunner::Verify(const pb::VerifyReplicaCommand& command) {
+  pb::OutcomeReportRequest report;
+  pb::VerifyOutcome& outcome = *report.add_verifications();
+  outcome.set_block_id(command.replica().block_id());
+  outcome.set_number(command.number());
+  outcome.set_verdict(Judge(command.replica()));
+  on_outcome_(report);
+}
+
+pb::VerifyOutcome::Verdict CommandRunner::Judge(const pb::ReportedReplica& wanted) {
+  const std::optional<Replica> replica = store_.Find(wanted.block_id());
+  if (!replica || !replica->finalized() || replica->generation_stamp != wanted.generation_stamp() ||
+      replica->length != wanted.length()) {
+    return pb::VerifyOutcome::UNKNOWN;
+  }
+  const auto blame = [&](const absl::Status& failure) {
+    return store_.ConfirmDamage(*replica, failure) ? pb::VerifyOutcome::DAMAGED
+                                                   : pb::VerifyOutcome::UNKNOWN;
+  };
+  const absl::StatusOr<OpenReplica> open = store_.Open(wanted.block_id());
+  if (!open.ok()) return blame(open.status());
+  if (open->replica.owner != replica->owner) return pb::VerifyOutcome::UNKNOWN;
+  transfer::PacketBuffer buffer;
+  for (int64_t offset = 0; offset < replica->length;) {
+    if (stopping_) return pb::VerifyOutcome::UNKNOWN;
+    const absl::StatusOr<transfer::Packet> piece =
+        open->ReadVerified(offset, kVerifiedPieceBytes, buffer);
+    if (!piece.ok()) return blame(piece.status());
+    offset += std::ssize(piece->data);
+  }
+  return pb::VerifyOutcome::SOUND;
 }
 
 }  // namespace tusk::datanode

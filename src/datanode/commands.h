@@ -31,6 +31,8 @@ class CommandRunner {
   void Freeze(const pb::FreezeReplicaCommand& command);
   void Copy(const pb::CopyBlockCommand& command);
   absl::Status TryCopy(const pb::CopyBlockCommand& command);
+  void Verify(const pb::VerifyReplicaCommand& command);
+  pb::VerifyOutcome::Verdict Judge(const pb::ReportedReplica& wanted);
 
   ReplicaStore& store_;
   const transfer::ConnectOptions options_;
@@ -40,6 +42,7 @@ class CommandRunner {
   std::mutex deleting_;
   std::atomic<int64_t> cancellations_ = 0;
 
+  Executor verifiers_{4};  // Outlives `deleter_`, which posts to it.
   Executor deleter_{1};
   Executor recoverers_{4};
   Executor copiers_{8};

@@ -149,6 +149,10 @@ auto Namesystem::OutcomeReport(const Call& call, const pb::OutcomeReportRequest&
     response.set_must_register(true);
     return response;
   }
+  // First, so that a verdict does not clear damage that was found after it.
+  for (const pb::VerifyOutcome& verification : request.verifications()) {
+    healer_.OnVerifyOutcome(*node, verification, call.now);
+  }
   for (const pb::ReportedReplica& replica : request.corrupt()) {
     MarkCorrupt(replica.block_id(), replica.generation_stamp(), *node, node->id.ip_address());
   }

@@ -18,7 +18,8 @@ constexpr Duration kPauseBetweenSlices = std::chrono::microseconds(50);
 bool HasNews(const pb::DataNodeHeartbeatResponse& response) {
   return response.must_register() || !response.delete_block_ids().empty() ||
          !response.delete_replicas().empty() || !response.copies().empty() ||
-         !response.freezes().empty() || !response.seals().empty();
+         !response.freezes().empty() || !response.seals().empty() ||
+         !response.verifications().empty();
 }
 
 }  // namespace

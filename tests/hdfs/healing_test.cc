@@ -143,6 +143,23 @@ class HealingTest : public testing::Test {
   std::map<int, std::vector<stdfs::path>> folders;
 };
 
+TEST_F(HealingTest, LoweringReplicationKeepsASoundReplica) {
+  Start(3, 1, {{"dfs.datanode.scan.period.hours", "-1"}});
+  test::WriteFile(scratch / "file", data);
+  cluster->MustRun({"fs", "-put", scratch / "file", "/file"});
+  ASSERT_TRUE(Eventually([&] { return Hold({1, 2, 3}, 3); }));
+  // Each block is sound on one worker only, so no choice of a worker suits them all.
+  for (const int worker : {1, 2, 3}) {
+    for (const auto& [path, contents] : ReplicasOn(worker)) {
+      if (static_cast<int>(data.find(contents) / kBlockBytes % 3) + 1 == worker) continue;
+      const std::string flipped(1, static_cast<char>(contents.at(100) ^ 1));
+      Must(Must(RealDisk().Open(path, OpenMode::kReadWrite))->WriteAt(100, flipped));
+    }
+  }
+  cluster->MustRun({"fs", "-setrep", "1", "/file"});
+  ExpectHealed({1, 2, 3}, 1);
+}
+
 TEST_F(HealingTest, AByteFlippedInTransitIsCaughtInEitherDirection) {
   // Clients reach worker i through a proxy at 127.0.1.i.
   Start(3, 1,

@@ -25,6 +25,14 @@ class HealingTest : public SimulatedClusterTest {
     const std::vector<int> nodes = OnDisk(block);
     return std::ranges::any_of(nodes, [&](int node) { return node % 2 != nodes[0] % 2; });
   }
+  // As a reader would.
+  void Blame(const std::string& path) {
+    Must(Do(&Namesystem::ReportBadBlocks, "blocks {" + Locate(path).blocks(0).DebugString() + "}"));
+  }
+  void DamageUnnoticed(int node, int64_t block) {
+    nodes_[node].scans = false;
+    nodes_[node].replicas.at(block).corrupt = true;
+  }
   void Lose(int node, int64_t block) {
     nodes_[node].replicas.erase(block);
     nodes_[node].changed.insert(block);
@@ -176,6 +184,7 @@ TEST_F(HealingTest, SurplusIsKeptIfAnotherReplicaIsLostFirst) {
   nodes_[2].capacity /= 2;
   Settle();
   SetReplication("/f", 1);
+  Obey(1, Poll(1));
   FinishWork();
   ASSERT_THAT(Readable("/f"), ElementsAre(1));
   Lose(1, block);
@@ -204,7 +213,7 @@ TEST_F(HealingTest, CorruptReplicasStayWhenTheLastGoodOneProvesCorruptToo) {
   EXPECT_TRUE(Locate("/f").blocks(0).corrupt());
 }
 
-TEST_F(HealingTest, WronglyBlamedReplicaIsClearedByACopy) {
+TEST_F(HealingTest, WronglyBlamedReplicaIsCleared) {
   StartCluster(2);
   const int64_t block = Put("/f", 1, /*replication=*/1);
   ASSERT_OK(
@@ -212,6 +221,71 @@ TEST_F(HealingTest, WronglyBlamedReplicaIsClearedByACopy) {
   ASSERT_TRUE(Locate("/f").blocks(0).corrupt());
   Settle();
   EXPECT_FALSE(Locate("/f").blocks(0).corrupt());
+  EXPECT_THAT(OnDisk(block), SizeIs(1));
+}
+
+TEST_F(HealingTest, WronglyBlamedReplicaOnTheOnlyNodeIsClearedDespiteFailedTries) {
+  StartCluster(1);
+  Put("/f");
+  Blame("/f");
+  EXPECT_THAT(Poll(1).verifications(), SizeIs(1));  // The answer is lost.
+  nodes_[1].gives_verdicts = false;
+  RunFor(6min, 10s);
+  ASSERT_TRUE(Locate("/f").blocks(0).corrupt());
+  nodes_[1].gives_verdicts = true;
+  RunFor(15s);
+  EXPECT_FALSE(Locate("/f").blocks(0).corrupt());
+  EXPECT_OK(OpenToAppend("/f"));
+}
+
+TEST_F(HealingTest, ConfirmedDamageIsRecheckedOnlyHourly) {
+  StartCluster(1);
+  const int64_t block = Put("/f");
+  nodes_[1].replicas[block].corrupt = true;
+  RunFor(50min, 20s);
+  EXPECT_EQ(verifications_made_, 1);
+  EXPECT_TRUE(Locate("/f").blocks(0).corrupt());
+  nodes_[1].replicas[block].corrupt = false;
+  RunFor(11min, 20s);
+  EXPECT_FALSE(Locate("/f").blocks(0).corrupt());
+}
+
+TEST_F(HealingTest, LoweringReplicationKeepsTheOnlySoundReplica) {
+  StartCluster(3);
+  for (const int sound : {1, 2, 3}) {
+    const std::string path = fmt::format("/{}", sound);
+    const int64_t block = Put(path);
+    for (const int node : {1, 2, 3}) {
+      if (node != sound) DamageUnnoticed(node, block);
+    }
+    SetReplication(path, 1);
+    Settle();
+    EXPECT_THAT(OnDisk(block), ElementsAre(sound));
+  }
+}
+
+TEST_F(HealingTest, BlamedReplicaIsNotDeletedInFavourOfADamagedOne) {
+  StartCluster(2);
+  const int64_t block = Put("/f", 1, /*replication=*/2);
+  DamageUnnoticed(1, block);
+  pb::LocatedBlock blamed = Locate("/f").blocks(0);
+  blamed.mutable_locations()->DeleteSubrange(NodesOf(blamed)[0] == 1 ? 0 : 1, 1);
+  SetReplication("/f", 1);
+  ASSERT_OK(Do(&Namesystem::ReportBadBlocks, "blocks {" + blamed.DebugString() + "}"));
+  Settle();
+  EXPECT_THAT(OnDisk(block), ElementsAre(2));
+  EXPECT_FALSE(Locate("/f").blocks(0).corrupt());
+}
+
+TEST_F(HealingTest, NothingIsDeletedWithoutAVerdict) {
+  StartCluster(3);
+  const int64_t block = Put("/f");
+  for (auto& [number, node] : nodes_) node.gives_verdicts = false;
+  SetReplication("/f", 1);
+  RunFor(1min);
+  EXPECT_THAT(OnDisk(block), SizeIs(3));
+  for (auto& [number, node] : nodes_) node.gives_verdicts = true;
+  RunFor(15s);
   EXPECT_THAT(OnDisk(block), SizeIs(1));
 }
 
@@ -285,6 +359,7 @@ TEST_F(HealingTest, BalancerFillsNewNodesAndKeepsCopiesAndRacks) {
   EXPECT_FALSE(state.running());
   EXPECT_EQ(state.bytes_to_move(), 0);
   EXPECT_EQ(state.bytes_moved(), copies_made_ * kBlockSize);
+  EXPECT_EQ(verifications_made_, 0) << "a fresh copy needs none";
   for (const auto& [number, node] : nodes_) EXPECT_NEAR(node.replicas.size(), 60, 10) << number;
   for (const int64_t block : blocks) {
     EXPECT_THAT(OnDisk(block), SizeIs(3));

@@ -115,6 +115,7 @@ void SimulatedClusterTest::Obey(int number, const pb::DataNodeHeartbeatResponse&
     erase(command.block_id(), command.generation_stamp());
   }
   for (const auto& command : commands.copies()) Copy(number, command);
+  for (const auto& command : commands.verifications()) Verify(number, command);
   for (const auto& command : commands.freezes()) {
     pb::OutcomeReportRequest outcomes;
     pb::FreezeOutcome& outcome = *outcomes.add_freezes();
@@ -168,6 +169,24 @@ void SimulatedClusterTest::Copy(int number, const pb::CopyBlockCommand& command)
     target.changed.insert(block.block_id());
     ++copies_made_;
   }
+  SendOutcomes(number, outcomes);
+}
+
+void SimulatedClusterTest::Verify(int number, const pb::VerifyReplicaCommand& command) {
+  const Node& node = nodes_.at(number);
+  const pb::ReportedReplica& wanted = command.replica();
+  pb::OutcomeReportRequest outcomes;
+  pb::VerifyOutcome& outcome = *outcomes.add_verifications();
+  outcome.set_block_id(wanted.block_id());
+  outcome.set_number(command.number());
+  const auto found = node.replicas.find(wanted.block_id());
+  if (node.gives_verdicts && found != node.replicas.end() && found->second.finalized &&
+      found->second.stamp == wanted.generation_stamp() && found->second.length == wanted.length()) {
+    const bool corrupt = found->second.corrupt;
+    outcome.set_verdict(corrupt ? pb::VerifyOutcome::DAMAGED : pb::VerifyOutcome::SOUND);
+    if (corrupt) *outcomes.add_corrupt() = wanted;
+  }
+  ++verifications_made_;
   SendOutcomes(number, outcomes);
 }
 

@@ -27,6 +27,7 @@ class SimulatedClusterTest : public NamesystemTest {
     bool up = true;
     bool scans = true;  // Reports its corrupt replicas.
     bool refuses_copies = false;
+    bool gives_verdicts = true;
     bool must_report_all = true;
     int64_t capacity = 1000 * kBlockSize;
     std::map<int64_t, Replica> replicas;  // By block id.
@@ -74,10 +75,12 @@ class SimulatedClusterTest : public NamesystemTest {
   std::map<int, Node> nodes_;
   std::function<void(int node, int64_t block)> before_deletion_ = [](int, int64_t) {};
   int copies_made_ = 0;
+  int verifications_made_ = 0;
 
  private:
   void SendReports(int node);
   void Copy(int node, const pb::CopyBlockCommand& command);
+  void Verify(int node, const pb::VerifyReplicaCommand& command);
   void SendOutcomes(int node, pb::OutcomeReportRequest outcomes);
   // Whether the node is up, and would take more of the writer's block.
   bool Accepts(int node, const Writer& writer) const;

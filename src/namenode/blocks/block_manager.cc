@@ -195,12 +195,14 @@ int64_t BlockManager::CountCorruptBlocks() const {
   });
 }
 
-void BlockManager::Doom(Index block, DataNode& node) {
+void BlockManager::Doom(Index block, DataNode& node, DataNode& keeper) {
   BadReplica* bad = FindBad(block, node);
   if (bad == nullptr) {
     bad = &MarkBad(block, node, BadReplica::kSurplus, blocks_[block].generation_stamp);
   }
   bad->doomed = true;
+  // Earlier deletions may have relied on the replica that now goes.
+  for (BadReplica& other : bad_replicas_[block]) other.keeper = &keeper;
   QueueDeletion(node, node.replicas_to_delete, blocks_[block].id);
 }
 
@@ -232,9 +234,12 @@ void BlockManager::TakeDeletions(DataNode& node, MonoTime now, pb::DataNodeHeart
 bool BlockManager::ConfirmDeletion(Index index, BadReplica& replica, MonoTime now) {
   const Block& block = blocks_[index];
   const bool is_surplus = replica.kind == BadReplica::kSurplus;
-  const int64_t kept = std::ranges::count_if(
-      HoldingNodes(index), [&](const DataNode* node) { return nodes_.IsUsable(*node, now); });
-  if (block.complete && kept >= (is_surplus ? block.replication : 1)) return true;
+  const NodeList holders = HoldingNodes(index);
+  const auto is_usable = [&](const DataNode* node) { return nodes_.IsUsable(*node, now); };
+  if (block.complete && Contains(holders, replica.keeper) && is_usable(replica.keeper) &&
+      (!is_surplus || std::ranges::count_if(holders, is_usable) >= block.replication)) {
+    return true;
+  }
 
   replica.doomed = false;
   NoteChange(index);

@@ -46,8 +46,9 @@ struct BadReplica {
   int64_t generation_stamp = 0;
   int64_t report = 0;  // The node's, when this was last known to exist.
   Kind kind = kStale;
-  bool doomed = false;     // Its deletion has been decided.
-  bool rechecked = false;  // A copy of it has been tried, to see whether it is corrupt indeed.
+  bool doomed = false;         // Its deletion has been decided.
+  DataNode* keeper = nullptr;  // If so, the node whose verified replica made that safe.
+  MonoTime recheck_at{};  // Its node has confirmed the damage, and is not asked again before this.
 
   bool exists() const { return node->is_live() && report >= node->oldest_valid_report; }
 };
@@ -107,12 +108,12 @@ class BlockManager {
 
   // The node's replica has failed its checksum.
   void MarkCorrupt(Index block, DataNode& node);
-  // It has since passed through a verified copy, as its source or target.
+  // It has since been verified, by its node or as either end of a copy.
   void MarkSound(Index block, DataNode& node);
   int64_t CountCorruptBlocks() const;
 
-  // Has the node's replica, good or bad, deleted.
-  void Doom(Index block, DataNode& node);
+  // Has the node's replica, good or bad, deleted, provided that `keeper` still has a good one then.
+  void Doom(Index block, DataNode& node, DataNode& keeper);
   // Before the block leaves the map: has all of its replicas deleted.
   void Drop(Index block);
   // Hands over some of the node's deletions. One that has become unsafe is called off.

@@ -29,7 +29,9 @@ void Healer::Tick(MonoTime now) {
   usable_nodes_ = std::move(usable);
   has_two_racks_ = has_two_racks;
 
-  for (const Index block : std::vector(copying_.begin(), copying_.end())) SettleCopies(block, now);
+  for (const Index block : std::vector(copying_.begin(), copying_.end())) SettleRepair(block, now);
+  for (const Index block : std::vector(verifying_.begin(), verifying_.end()))
+    SettleRepair(block, now);
   for (const auto& [block, move] : std::vector(moves_.begin(), moves_.end())) {
     if (!blocks_.map()[block].complete) moves_.erase(block);
   }

@@ -17,6 +17,7 @@ namespace tusk::namenode {
 // Brings each complete block to its replication, on two racks, with no bad replica beside. It
 // examines a block when its replicas change, and surveys all blocks when the nodes do. A block that
 // needs a copy waits in the queue of a node that is to take part in it, the most endangered first.
+// It deletes a replica only when one that stays has just been verified.
 // Reads no clock and does no I/O. Not thread-safe.
 class Healer {
  public:
@@ -39,6 +40,7 @@ class Healer {
   bool is_surveying() const { return survey_position_.has_value(); }
 
   void OnCopyOutcome(DataNode& source, const pb::CopyOutcome& outcome, MonoTime now);
+  void OnVerifyOutcome(DataNode& node, const pb::VerifyOutcome& outcome, MonoTime now);
 
   // Copies a sound block to `to`, when nothing more urgent waits, and then deletes it on `from`.
   // False if the block has other needs.
@@ -47,7 +49,7 @@ class Healer {
   int64_t bytes_moved() const { return bytes_moved_; }
 
  private:
-  enum Urgency : uint8_t { kLastCopy, kHalfLost, kShort, kOneRack, kMove, kNotWaiting };
+  enum Urgency : uint8_t { kLastCopy, kHalfLost, kShort, kOneRack, kCleanUp, kMove, kNotWaiting };
 
   struct Copy {
     DataNode* source;
@@ -55,6 +57,19 @@ class Healer {
     int64_t source_session;
     int64_t target_session;
     MonoTime deadline;
+    bool is_proof;  // A replica that the target reports can only be this copy.
+  };
+  struct Verification {
+    DataNode* node;
+    int64_t session;
+    int64_t number;
+    MonoTime deadline;
+  };
+  // A replica has been verified.
+  struct Proof {
+    DataNode* node;
+    int64_t session;
+    MonoTime time;
   };
   // What is being done, or has been tried, for one version of a block.
   struct Repair {
@@ -64,6 +79,10 @@ class Healer {
     std::vector<Copy> copies;
     NodeList suspects;  // The two ends of each recent copy that failed.
     MonoTime retry_at;
+    std::optional<Verification> verification;
+    std::vector<Proof> proofs;
+    const DataNode* undecided = nullptr;  // The last node to give no verdict.
+    MonoTime verify_at;
   };
   struct PlannedMove {
     int64_t block_id;
@@ -71,7 +90,7 @@ class Healer {
     DataNode* to;
   };
   struct NodeWork {
-    int64_t copies = 0;  // In and out.
+    int64_t copies = 0;  // In and out, and verifications.
     bool is_awake = false;
     std::array<std::deque<Index>, kNotWaiting> queues;
   };
@@ -87,16 +106,27 @@ class Healer {
   void Examine(Index block, MonoTime now, bool may_copy);
   Replicas Count(Index block, MonoTime now);
   std::optional<Urgency> NeedOf(Index block, const Replicas& replicas) const;
-  void DeleteUnneeded(Index block, const Replicas& replicas);
-  void Replicate(Index block, const Replicas& replicas, Urgency urgency, MonoTime now,
+  // True if the deletions await a verification.
+  bool DeleteUnneeded(Index block, const Replicas& replicas, MonoTime now, bool may_copy);
+  // False if no copy can be made for now.
+  bool Replicate(Index block, const Replicas& replicas, Urgency urgency, MonoTime now,
                  bool may_copy);
   DataNode* ChooseSource(Index block, const Replicas& replicas, MonoTime now);
   NodeList FindTargets(Index block, const Replicas& replicas, Urgency urgency, MonoTime now);
   void StartCopy(Index block, DataNode& source, DataNode& target, MonoTime now);
-  // Ends those that have arrived, and those that never will.
-  void SettleCopies(Index block, MonoTime now);
+  Repair& RepairOf(Index block);
+  // Ends the copies that have arrived, and the copies and verifications that never will.
+  void SettleRepair(Index block, MonoTime now);
   void EndCopy(Index block, Repair& repair, size_t position, bool failed, MonoTime now);
   int64_t FailuresOf(Index block, const DataNode* node) const;
+
+  // Asks about a replica that may have been wrongly blamed. False if there is none.
+  bool Recheck(Index block, Urgency urgency, MonoTime now, bool may_copy);
+  // Has one of these nodes verify its replica, now or when it can.
+  void Verify(Index block, const NodeList& nodes, Urgency urgency, MonoTime now, bool may_copy);
+  void EndVerification(Index block, Repair& repair, bool failed, MonoTime now);
+  // One of these nodes whose replica has just been verified, or null.
+  DataNode* FindVerified(Index block, const NodeList& nodes) const;
 
   bool HasFreeSlot(const DataNode& node) { return work_[&node].copies < settings_.max_copies; }
   void Enqueue(Index block, Urgency urgency, const DataNode& node);
@@ -112,7 +142,8 @@ class Healer {
   Decommission decommission_;
 
   absl::flat_hash_map<Index, Repair> repairs_;
-  absl::btree_set<Index> copying_;  // The repairs with copies.
+  absl::btree_set<Index> copying_;    // The repairs with copies.
+  absl::btree_set<Index> verifying_;  // Those with a verification.
   absl::btree_map<Index, PlannedMove> moves_;
   absl::flat_hash_map<const DataNode*, NodeWork> work_;
   std::deque<const DataNode*> awake_;  // Nodes whose queues are worth a look.

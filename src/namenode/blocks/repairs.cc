@@ -1,4 +1,5 @@
-// The part of Healer that decides what one block needs, and follows its copies.
+// The part of Healer that decides what one block needs, and follows its copies and
+// verifications.
 
 #include <algorithm>
 #include <tuple>
@@ -14,11 +15,14 @@ namespace {
 constexpr size_t kPromptTries = 3;
 constexpr Duration kRetryDelay = 10s;
 constexpr size_t kMaxSuspects = 16;
+constexpr Duration kProofLifetime = 30s;
+// Even damage that a node has confirmed may have been a passing fault of its disk.
+constexpr Duration kRecheckInterval = 60min;
 
 }  // namespace
 
 void Healer::Examine(Index block, MonoTime now, bool may_copy) {
-  SettleCopies(block, now);
+  SettleRepair(block, now);
   const Block& record = blocks_.map()[block];
   if (const auto move = moves_.find(block);
       move != moves_.end() && (!record.complete || move->second.block_id != record.id)) {
@@ -27,10 +31,13 @@ void Healer::Examine(Index block, MonoTime now, bool may_copy) {
   if (!record.complete) return;
 
   const Replicas replicas = Count(block, now);
-  if (!copying_.contains(block)) DeleteUnneeded(block, replicas);
-  if (const std::optional<Urgency> urgency = NeedOf(block, replicas)) {
-    Replicate(block, replicas, *urgency, now, may_copy);
-  } else if (!copying_.contains(block)) {
+  bool is_busy = copying_.contains(block) || DeleteUnneeded(block, replicas, now, may_copy);
+  const std::optional<Urgency> urgency = NeedOf(block, replicas);
+  if (urgency) is_busy |= Replicate(block, replicas, *urgency, now, may_copy);
+  if (!is_busy && replicas.any_bad) {
+    is_busy = Recheck(block, urgency.value_or(kCleanUp), now, may_copy);
+  }
+  if (!urgency && !is_busy && !verifying_.contains(block)) {
     repairs_.erase(block);
     moves_.erase(block);
   }
@@ -67,8 +74,9 @@ auto Healer::NeedOf(Index block, const Replicas& replicas) const -> std::optiona
   return awaits_move ? std::optional(kMove) : std::nullopt;
 }
 
-void Healer::DeleteUnneeded(Index block, const Replicas& replicas) {
+bool Healer::DeleteUnneeded(Index block, const Replicas& replicas, MonoTime now, bool may_copy) {
   const Block& record = blocks_.map()[block];
+  NodeList unneeded;
   if (replicas.any_bad && !replicas.usable.empty()) {
     for (const BadReplica* bad : blocks_.BadReplicasOf(block)) {
       if (bad->doomed || bad->kind == BadReplica::kFinishing) continue;
@@ -79,26 +87,38 @@ void Healer::DeleteUnneeded(Index block, const Replicas& replicas) {
           (replicas.usable.size() >= SafeReplicas(record) &&
            (bad->node->usage.remaining() < record.length || FailuresOf(block, bad->node) > 0));
       if (replicas.usable.size() >= record.replication || is_in_the_way) {
-        blocks_.Doom(block, *bad->node);
+        unneeded.push_back(bad->node);
       }
     }
   }
-  if (replicas.usable.size() <= record.replication) return;
-  const auto move = moves_.extract(block);
-  const DataNode* const preferred = move ? move.mapped().from : nullptr;
-  for (NodeList kept = replicas.usable; kept.size() > record.replication;) {
-    DataNode* const surplus = ChooseSurplus(kept, preferred);
-    if (surplus == preferred) bytes_moved_ += record.length;
-    blocks_.Doom(block, *surplus);
-    kept = Without(std::move(kept), surplus);
+  if (unneeded.empty() && replicas.usable.size() <= record.replication) return false;
+  const auto move = moves_.find(block);
+  const DataNode* const preferred = move == moves_.end() ? nullptr : move->second.from;
+  NodeList kept = replicas.usable;
+  while (kept.size() > record.replication) {
+    unneeded.push_back(ChooseSurplus(kept, preferred));
+    kept = Without(std::move(kept), unneeded.back());
   }
+
+  // Those that stay may have damage that nobody has noticed, or that a restart has forgotten.
+  DataNode* const keeper = FindVerified(block, kept);
+  if (keeper == nullptr) {
+    Verify(block, kept, kCleanUp, now, may_copy);
+    return true;
+  }
+  if (kept.size() < replicas.usable.size()) moves_.erase(block);
+  for (DataNode* node : unneeded) {
+    if (node == preferred) bytes_moved_ += record.length;
+    blocks_.Doom(block, *node, *keeper);
+  }
+  return false;
 }
 
-void Healer::Replicate(Index block, const Replicas& replicas, Urgency urgency, MonoTime now,
+bool Healer::Replicate(Index block, const Replicas& replicas, Urgency urgency, MonoTime now,
                        bool may_copy) {
   if (urgency != kMove) moves_.erase(block);
   // Only a change among the nodes can help, and that starts a survey.
-  if (replicas.usable.size() >= usable_nodes_.size() && urgency != kMove) return;
+  if (replicas.usable.size() >= usable_nodes_.size() && urgency != kMove) return false;
   const auto repair = repairs_.find(block);
   const bool is_backing_off = repair != repairs_.end() && now < repair->second.retry_at;
   // After a start, its other holders may only be slow to register.
@@ -107,13 +127,14 @@ void Healer::Replicate(Index block, const Replicas& replicas, Urgency urgency, M
   DataNode* const source =
       is_backing_off || is_early ? nullptr : ChooseSource(block, replicas, now);
   if (source != nullptr && (!may_copy || !HasFreeSlot(*source))) {
-    return Enqueue(block, urgency, *source);
+    Enqueue(block, urgency, *source);
+    return true;
   }
   const NodeList targets = source ? FindTargets(block, replicas, urgency, now) : NodeList();
   if (targets.empty()) {
     must_look_again_ |= !replicas.holders.empty() || replicas.any_bad;
     moves_.erase(block);
-    return;
+    return false;
   }
 
   NodeList free;
@@ -124,8 +145,12 @@ void Healer::Replicate(Index block, const Replicas& replicas, Urgency urgency, M
   DataNode& target = *ChooseNodes(free.empty() ? targets : free, 1, placed,
                                   blocks_.map()[block].length, "", blocks_.random())
                           .front();
-  if (free.empty()) return Enqueue(block, urgency, target);
-  StartCopy(block, *source, target, now);
+  if (free.empty()) {
+    Enqueue(block, urgency, target);
+  } else {
+    StartCopy(block, *source, target, now);
+  }
+  return true;
 }
 
 DataNode* Healer::ChooseSource(Index block, const Replicas& replicas, MonoTime now) {
@@ -133,16 +158,6 @@ DataNode* Healer::ChooseSource(Index block, const Replicas& replicas, MonoTime n
   std::ranges::copy_if(replicas.holders, std::back_inserter(sources), [&](const DataNode* node) {
     return blocks_.nodes().IsResponsive(*node, now);
   });
-  // A reader may have blamed a replica for damage on the way. A copy, which is verified, tells.
-  if (replicas.holders.empty() && replicas.coming.empty()) {
-    for (const BadReplica* bad : blocks_.BadReplicasOf(block)) {
-      if (bad->kind == BadReplica::kCorrupt && !bad->doomed && !bad->rechecked &&
-          bad->generation_stamp == blocks_.map()[block].generation_stamp &&
-          blocks_.nodes().IsResponsive(*bad->node, now)) {
-        return bad->node;
-      }
-    }
-  }
   if (sources.empty()) return nullptr;
   std::ranges::shuffle(sources, blocks_.random());
   return *std::ranges::min_element(sources, {}, [&](const DataNode* node) {
@@ -159,7 +174,6 @@ NodeList Healer::FindTargets(Index block, const Replicas& replicas, Urgency urge
       excluded.push_back(bad->node);
     }
   }
-  if (replicas.holders.empty()) excluded.push_back(ChooseSource(block, replicas, now));
   NodeList targets =
       FindCandidates(blocks_.nodes(), record.length, excluded, now).value_or(NodeList());
 
@@ -177,23 +191,30 @@ NodeList Healer::FindTargets(Index block, const Replicas& replicas, Urgency urge
   return targets;
 }
 
-void Healer::StartCopy(Index block, DataNode& source, DataNode& target, MonoTime now) {
+auto Healer::RepairOf(Index block) -> Repair& {
   const Block& record = blocks_.map()[block];
   Repair& repair = repairs_[block];
   repair.block_id = record.id;
   repair.stamp = record.generation_stamp;
   repair.length = record.length;
+  return repair;
+}
+
+void Healer::StartCopy(Index block, DataNode& source, DataNode& target, MonoTime now) {
+  const Block& record = blocks_.map()[block];
+  Repair& repair = RepairOf(block);
   repair.copies.push_back({.source = &source,
                            .target = &target,
                            .source_session = source.session,
                            .target_session = target.session,
-                           .deadline = now + settings_.copy_timeout});
+                           .deadline = now + settings_.copy_timeout,
+                           // A disk that comes back may bring an old replica.
+                           .is_proof = target.usage.failed_volumes().empty()});
   copying_.insert(block);
   ++work_[&source].copies;
   ++work_[&target].copies;
   ++target.incoming_blocks;
   target.was_given_blocks = true;
-  for (BadReplica* bad : blocks_.BadReplicasOf(block)) bad->rechecked |= bad->node == &source;
 
   pb::CopyBlockCommand& command = *source.other_commands.add_copies();
   command.mutable_block()->set_block_id(record.id);
@@ -204,7 +225,7 @@ void Healer::StartCopy(Index block, DataNode& source, DataNode& target, MonoTime
   blocks_.NoteChange(block);  // It may need another.
 }
 
-void Healer::SettleCopies(Index block, MonoTime now) {
+void Healer::SettleRepair(Index block, MonoTime now) {
   const auto found = repairs_.find(block);
   if (found == repairs_.end()) return;
   Repair& repair = found->second;
@@ -219,19 +240,27 @@ void Healer::SettleCopies(Index block, MonoTime now) {
   for (size_t i = repair.copies.size(); i-- > 0;) {
     const Copy& copy = repair.copies[i];
     if (is_outdated || Contains(holders, copy.target)) {
+      if (copy.is_proof) repair.proofs.push_back({copy.target, copy.target_session, now});
       EndCopy(block, repair, i, /*failed=*/false, now);
     } else if (now >= copy.deadline || is_gone(*copy.source, copy.source_session) ||
                is_gone(*copy.target, copy.target_session)) {
       EndCopy(block, repair, i, /*failed=*/true, now);
     }
   }
+  if (const std::optional<Verification>& asked = repair.verification;
+      asked && (is_outdated || now >= asked->deadline || is_gone(*asked->node, asked->session))) {
+    EndVerification(block, repair, /*failed=*/!is_outdated, now);
+  }
+  std::erase_if(repair.proofs, [&](const Proof& proof) {
+    return now - proof.time >= kProofLifetime || is_gone(*proof.node, proof.session);
+  });
   if (is_outdated) repairs_.erase(found);
 }
 
 void Healer::OnCopyOutcome(DataNode& source, const pb::CopyOutcome& outcome, MonoTime now) {
   const Index block = blocks_.map().Find(outcome.block_id());
   if (block == kNone) return;
-  SettleCopies(block, now);
+  SettleRepair(block, now);
   const auto found = repairs_.find(block);
   if (found == repairs_.end()) return;
   Repair& repair = found->second;
@@ -269,6 +298,103 @@ void Healer::EndCopy(Index block, Repair& repair, size_t position, bool failed, 
 int64_t Healer::FailuresOf(Index block, const DataNode* node) const {
   const auto repair = repairs_.find(block);
   return repair == repairs_.end() ? 0 : std::ranges::count(repair->second.suspects, node);
+}
+
+bool Healer::Recheck(Index block, Urgency urgency, MonoTime now, bool may_copy) {
+  NodeList blamed;
+  for (const BadReplica* bad : blocks_.BadReplicasOf(block)) {
+    if (bad->kind != BadReplica::kCorrupt || bad->doomed ||
+        bad->generation_stamp != blocks_.map()[block].generation_stamp) {
+      continue;
+    }
+    if (now >= bad->recheck_at && blocks_.nodes().IsResponsive(*bad->node, now)) {
+      blamed.push_back(bad->node);
+    } else {
+      must_look_again_ = true;
+    }
+  }
+  if (blamed.empty()) return false;
+  Verify(block, blamed, urgency, now, may_copy);
+  return true;
+}
+
+void Healer::Verify(Index block, const NodeList& nodes, Urgency urgency, MonoTime now,
+                    bool may_copy) {
+  const DataNode* undecided = nullptr;
+  if (const auto found = repairs_.find(block); found != repairs_.end()) {
+    if (found->second.verification) return;
+    if (now < found->second.verify_at) {
+      must_look_again_ = true;
+      return;
+    }
+    undecided = found->second.undecided;
+  }
+  DataNode& node = **std::ranges::min_element(nodes, {}, [&](const DataNode* candidate) {
+    return std::tuple(candidate == undecided, work_[candidate].copies);
+  });
+  if (!may_copy || !HasFreeSlot(node)) return Enqueue(block, urgency, node);
+
+  Repair& repair = RepairOf(block);
+  // Not a counter: an outcome may be resent to a NameNode that has restarted.
+  const auto number = static_cast<int64_t>(blocks_.random()());
+  repair.verification = Verification{.node = &node,
+                                     .session = node.session,
+                                     .number = number,
+                                     .deadline = now + settings_.copy_timeout};
+  verifying_.insert(block);
+  ++work_[&node].copies;
+
+  pb::VerifyReplicaCommand& command = *node.other_commands.add_verifications();
+  command.mutable_replica()->set_block_id(repair.block_id);
+  command.mutable_replica()->set_generation_stamp(repair.stamp);
+  command.mutable_replica()->set_length(repair.length);
+  command.set_number(number);
+  blocks_.nodes().Wake(node);
+}
+
+void Healer::OnVerifyOutcome(DataNode& node, const pb::VerifyOutcome& outcome, MonoTime now) {
+  const Index block = blocks_.map().Find(outcome.block_id());
+  if (block == kNone) return;
+  SettleRepair(block, now);
+  const auto found = repairs_.find(block);
+  if (found == repairs_.end()) return;
+  Repair& repair = found->second;
+  const std::optional<Verification>& asked = repair.verification;
+  if (!asked || asked->node != &node || asked->number != outcome.number()) return;
+
+  EndVerification(block, repair, /*failed=*/outcome.verdict() == pb::VerifyOutcome::UNKNOWN, now);
+  if (outcome.verdict() == pb::VerifyOutcome::SOUND) {
+    repair.proofs.push_back({&node, node.session, now});
+    blocks_.MarkSound(block, node);
+  } else if (outcome.verdict() == pb::VerifyOutcome::DAMAGED) {
+    blocks_.MarkCorrupt(block, node);
+    for (BadReplica* bad : blocks_.BadReplicasOf(block)) {
+      if (bad->node == &node) bad->recheck_at = now + kRecheckInterval;
+    }
+  }
+}
+
+void Healer::EndVerification(Index block, Repair& repair, bool failed, MonoTime now) {
+  if (!repair.verification) return;
+  const DataNode& node = *repair.verification->node;
+  repair.verification.reset();
+  verifying_.erase(block);
+  --work_[&node].copies;
+  Wake(node);
+  blocks_.NoteChange(block);
+  if (!failed) return;
+  moves_.erase(block);
+  repair.undecided = &node;
+  repair.verify_at = now + kRetryDelay;
+}
+
+DataNode* Healer::FindVerified(Index block, const NodeList& nodes) const {
+  const auto repair = repairs_.find(block);
+  if (repair == repairs_.end()) return nullptr;
+  for (const Proof& proof : repair->second.proofs) {
+    if (Contains(nodes, proof.node)) return proof.node;
+  }
+  return nullptr;
 }
 
 }  // namespace tusk::namenode
