@@ -29,10 +29,10 @@ rpc::Service MakeClientService(const ReplicaStore& store) {
   service.Handle(client_datanode::kGetReplicaVisibleLength,
                  [&store](const rpc::Caller&, const pb::GetReplicaVisibleLengthRequest& request,
                           const rpc::Reply<pb::GetReplicaVisibleLengthResponse>& reply) {
-                   const absl::StatusOr<Replica> replica = store.FindCurrent(request.block());
-                   if (!replica.ok()) return reply(replica.status());
+                   const absl::StatusOr<int64_t> length = store.VisibleLength(request.block());
+                   if (!length.ok()) return reply(length.status());
                    pb::GetReplicaVisibleLengthResponse response;
-                   response.set_length(replica->visible_length);
+                   response.set_length(*length);
                    reply(response);
                  });
   return service;

@@ -142,7 +142,6 @@ absl::Status ReplicaFiles::WriteSums(int64_t offset, std::string_view bytes) con
 }
 
 absl::Status ReplicaFiles::WriteAnchor(Prefix prefix) const {
-  if (!EndsInShortChunk(checksum, prefix.length)) return absl::OkStatus();
   std::string anchor;
   AppendBigEndian(anchor, prefix.length);
   AppendBigEndian(anchor, prefix.last_sum);
@@ -165,18 +164,16 @@ absl::Status ReplicaFiles::Sync() const {
   return sums->Sync();
 }
 
-absl::StatusOr<Prefix> ReplicaFiles::IntactPrefix() const {
+absl::StatusOr<Prefix> ReplicaFiles::UntornPrefix() const {
   ASSIGN_OR_RETURN(const int64_t data_size, data->Size());
   if (checksum.type() == pb::CHECKSUM_NULL) return Prefix{.length = data_size};
   ASSIGN_OR_RETURN(const int64_t summed, SummedLength(*this, data_size));
 
   std::array<char, kAnchorBytes> anchor{};
   RETURN_IF_ERROR(sums->ReadAt(kHeaderBytes, anchor).status());
-  const auto anchored = LoadBigEndian<int64_t>(anchor.data());
-  if (anchored > summed && anchored <= data_size && checksum.RoundDown(anchored) <= summed) {
-    ASSIGN_OR_RETURN(const Prefix prefix, ComputePrefix(*this, anchored));
-    if (prefix.last_sum == LoadBigEndian<uint32_t>(&anchor[8])) return prefix;
-  }
+  const int64_t durable = std::min(LoadBigEndian<int64_t>(anchor.data()), data_size);
+  // No crash tears these bytes, so a mismatch among them is damage, for verification to find.
+  if (durable > summed) return Prefix{durable, LoadBigEndian<uint32_t>(&anchor[8])};
   return ComputePrefix(*this, summed);
 }
 

@@ -70,15 +70,16 @@ struct ReplicaFiles {
   absl::Status ReadSums(int64_t offset, std::span<char> buffer) const;
   absl::Status WriteSums(int64_t offset, std::string_view bytes) const;
 
-  // Keeps a second copy of the prefix's last CRC, which later writes leave alone. The prefix's data
-  // must be synced already, since this replaces the anchor of an earlier one.
+  // Records that the prefix is durable, with a second copy of its last CRC, which later writes
+  // leave alone. Its data and checksums must be synced already.
   absl::Status WriteAnchor(Prefix prefix) const;
   // Drops all that follows `prefix`.
   absl::Status CutTo(Prefix prefix) const;
   absl::Status Sync() const;
 
-  // The longest prefix that matches its checksums. Reads all of it.
-  absl::StatusOr<Prefix> IntactPrefix() const;
+  // All but a torn tail: the longest prefix that matches its checksums, or the durable one, damaged
+  // or not, if that is longer. Reads all of it.
+  absl::StatusOr<Prefix> UntornPrefix() const;
 
   std::unique_ptr<File> data;
   std::unique_ptr<File> sums;

@@ -19,6 +19,13 @@ absl::Status NoReplica(int64_t block_id) {
   return Error(ErrorKind::kReplicaNotFound, "there is no replica of {}", BlockName(block_id));
 }
 
+// An interrupted replica keeps its durable length even if some of those bytes are damaged.
+absl::Status VerifyIfInterrupted(const Replica& replica) {
+  if (replica.state != ReplicaState::kInterrupted || replica.length == 0) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const OpenReplica open, OpenReplica::Open(replica));
+  return open.VerifyFrom(0);
+}
+
 // Has the scanner look at a replica that could not be read.
 template <typename Result>
 Result Suspecting(const Replica& replica, Result result) {
@@ -126,6 +133,7 @@ absl::StatusOr<std::optional<Replica>> ReplicaStore::Freeze(int64_t block_id,
     }
   }
   RETURN_IF_ERROR(Publish(*replica));
+  if (Is(VerifyIfInterrupted(*replica), ErrorKind::kChecksum)) listeners_.on_damage(*replica);
   return replica;
 }
 
@@ -143,6 +151,8 @@ absl::Status ReplicaStore::Seal(int64_t block_id, int64_t recovery_stamp, int64_
                    BlockName(block_id), recovery_stamp, length);
     }
   }
+  // The NameNode may not have heard of the damage yet, and would give up intact replicas for this.
+  RETURN_IF_ERROR(VerifyIfInterrupted(*replica));
   Volume& volume = *replica->volume;
   if (!replica->finalized() || length < replica->length) {
     ASSIGN_OR_RETURN(OpenReplica open,
@@ -180,6 +190,18 @@ absl::StatusOr<Replica> ReplicaStore::FindCurrent(const pb::ExtendedBlock& block
                  BlockName(block.block_id()), replica->generation_stamp, block.generation_stamp());
   }
   return *replica;
+}
+
+absl::StatusOr<int64_t> ReplicaStore::VisibleLength(const pb::ExtendedBlock& block) const {
+  const absl::StatusOr<Replica> replica = FindCurrent(block);
+  const int64_t visible = replica.ok() ? replica->visible_length : 0;
+  // Not kReplicaNotFound, which stock clients take to mean that the block is still empty.
+  if (visible < block.num_bytes()) {
+    return Error(ErrorKind::kIo, "this DataNode has only {} of the {} bytes of {}", visible,
+                 block.num_bytes(), BlockName(block.block_id()));
+  }
+  RETURN_IF_ERROR(replica.status());
+  return visible;
 }
 
 absl::StatusOr<OpenReplica> ReplicaStore::Open(const pb::ExtendedBlock& block) {
@@ -268,7 +290,7 @@ absl::Status ReplicaStore::Rename(Replica& replica, const Replica& changed) {
 }
 
 absl::Status ReplicaStore::Cut(OpenReplica& open, Prefix prefix, int64_t stamp) {
-  RETURN_IF_ERROR(open.files.data->Sync());
+  RETURN_IF_ERROR(open.files.Sync());
   RETURN_IF_ERROR(open.files.WriteAnchor(prefix));
   RETURN_IF_ERROR(open.files.sums->Sync());
   // The files of a finalized replica are trusted at start, so its name changes before they do.

@@ -63,6 +63,8 @@ class ReplicaStore {
 
   // kReplicaNotFound unless the replica has the block's generation stamp or a newer one.
   absl::StatusOr<Replica> FindCurrent(const pb::ExtendedBlock& block) const;
+  // Fails if that is less than `block.num_bytes()`, which the block is known to have.
+  absl::StatusOr<int64_t> VisibleLength(const pb::ExtendedBlock& block) const;
   absl::StatusOr<OpenReplica> Open(const pb::ExtendedBlock& block);
   // Of any stamp. A failure is for the caller to judge.
   absl::StatusOr<OpenReplica> Open(int64_t block_id);

@@ -10,6 +10,8 @@ namespace tusk::datanode {
 namespace {
 
 constexpr int64_t kWritebackBytes = 4 * kMiB;
+// Held at a time by a writer that has used up its room, so that few packets ask the disk.
+constexpr int64_t kExtraRoomBytes = 4 * kMiB;
 
 }  // namespace
 
@@ -62,6 +64,16 @@ absl::Status ReplicaWriter::WriteVerified(int64_t offset, std::string_view data)
 }
 
 absl::Status ReplicaWriter::Append(std::string_view data, std::string_view sums) {
+  // An append does not say how much it will write.
+  if (const int64_t lacking = std::ssize(data) - held_bytes_; lacking > 0) {
+    if (volume_.TryHold(lacking + kExtraRoomBytes)) {
+      held_bytes_ += kExtraRoomBytes;
+    } else if (!volume_.TryHold(lacking)) {
+      return Error(ErrorKind::kNoSpace, "{} has no room for more of {}; free some space",
+                   volume_.root().native(), transfer::BlockName(replica_.block_id));
+    }
+    held_bytes_ += lacking;
+  }
   {
     ASSIGN_OR_RETURN(const auto claim, Claim());
     RETURN_IF_ERROR(volume_.Watch(files_.data->WriteAt(length(), data)));
@@ -91,7 +103,7 @@ absl::Status ReplicaWriter::Acknowledge(Prefix prefix) {
 }
 
 absl::Status ReplicaWriter::Sync() {
-  RETURN_IF_ERROR(volume_.Watch(files_.data->Sync()));
+  RETURN_IF_ERROR(volume_.Watch(files_.Sync()));
   {
     ASSIGN_OR_RETURN(const auto claim, Claim());
     RETURN_IF_ERROR(volume_.Watch(files_.WriteAnchor(stored())));

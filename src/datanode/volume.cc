@@ -175,7 +175,7 @@ absl::StatusOr<Prefix> Volume::ContentsOnDisk(const Replica& replica) const {
     return Prefix{.length = info.size};
   }
   ASSIGN_OR_RETURN(const ReplicaFiles files, ReplicaFiles::Open(replica, OpenMode::kRead));
-  return files.IntactPrefix();
+  return files.UntornPrefix();
 }
 
 absl::StatusOr<DiskSpace> Volume::Space() const {

@@ -68,6 +68,14 @@ auto Namesystem::GetBlockLocations(const Call& call, const pb::GetBlockLocations
     // Its replicas may only be unreported so far.
     if (starting_ && block.locations().empty()) return CheckNotInSafeMode(call);
   }
+  // Readers take a last block with no location and no length for one that was never begun.
+  const OpenFile* const open = metadata_->FindOpenFile(metadata_->tree()[file].id);
+  if (open != nullptr && open->flushed && !response.locations().is_last_block_complete()) {
+    pb::LocatedBlock& last = *response.mutable_locations()->mutable_last_block();
+    if (last.locations().empty() && last.block().num_bytes() == 0) {
+      last.mutable_block()->set_num_bytes(1);
+    }
+  }
   NoteAccess(call, path, file);
   return response;
 }

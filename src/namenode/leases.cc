@@ -131,13 +131,19 @@ void Namesystem::Recover(int64_t file_id, MonoTime now, int64_t wall_millis) {
 
   const int64_t block_id = metadata_->blocks()[last].id;
   auto recovering = recoveries_.find(block_id);
+  const bool has_warned =
+      recovering != recoveries_.end() && recovering->second.attempt.WarnIfOverdue(now);
   if (recovering == recoveries_.end() || recovering->second.attempt.IsStuck(now)) {
     recoveries_.erase(block_id);
-    const BlockRecovery::Goal goal{.block = last,
-                                   .stamp = NewStamp(last, wall_millis),
-                                   .truncating = open.truncating,
-                                   .flushed = open.flushed,
-                                   .nodes_known_at = started_ + settings_.stale_after};
+    const BlockRecovery::Goal goal{
+        .block = last,
+        .stamp = NewStamp(last, wall_millis),
+        .truncating = open.truncating,
+        .flushed = open.flushed,
+        .nodes_known_at = started_ + settings_.stale_after,
+        .absent_nodes_dead_at = started_ + settings_.dead_after,
+        .block_size = metadata_->tree().AttributesOf(open.inode).block_size,
+        .has_warned = has_warned};
     recovering = recoveries_.emplace(block_id, Recovering{file_id, {blocks_, goal, now}}).first;
   }
   const std::optional<int64_t> length = recovering->second.attempt.Advance(now);

@@ -113,6 +113,46 @@ TEST_F(ReplicaStoreTest, KeepsTheCheckedPrefixOfAnInterruptedReplica) {
   EXPECT_EQ(ContentsOf(*store, 1), data.substr(0, 1000));
 }
 
+TEST_F(ReplicaStoreTest, DamageAmongDurableBytesIsNoTornTail) {
+  for (const int64_t length : {2560, 3000}) {
+    const int64_t id = length;
+    Must(Put(*store, id, data.substr(0, length)));
+    Must(store->Reopen(Block(id), {1002, length, length}));
+    FlipByte(*store, id, 2000);
+    store.reset();
+    int damage_reports = 0;
+    store =
+        Must(OpenStore(disk, folders, {.on_damage = [&](const Replica&) { ++damage_reports; }}));
+    EXPECT_EQ(Must(store->Freeze(id, 1003))->length, length);
+    EXPECT_EQ(damage_reports, 1);
+    EXPECT_THAT(store->Seal(id, 1003, 1536), FailsWith(ErrorKind::kChecksum, "1536"));
+    EXPECT_EQ(std::ssize(test::ReadFile(DataPathOf(*store, id))), length);
+    Reopen();
+  }
+}
+
+TEST_F(ReplicaStoreTest, RefusesAVisibleLengthBelowTheRecordedOne) {
+  Must(Put(*store, 1, data));
+  pb::ExtendedBlock block = Block(1);
+  block.set_num_bytes(3000);
+  EXPECT_EQ(Must(store->VisibleLength(block)), 3000);
+  block.set_num_bytes(3001);
+  EXPECT_THAT(store->VisibleLength(block), FailsWith(ErrorKind::kIo, "only 3000"));
+  block.set_block_id(2);
+  EXPECT_THAT(store->VisibleLength(block), FailsWith(ErrorKind::kIo, "only 0"));
+  EXPECT_THAT(store->VisibleLength(Block(2)), FailsWith(ErrorKind::kReplicaNotFound, "blk_2"));
+}
+
+TEST_F(ReplicaStoreTest, AnAppendNeedsRoom) {
+  Must(Put(*store, 1, data.substr(0, 512)));
+  Volume& volume = *store->Find(1)->volume;
+  const auto writer = Must(store->Reopen(Block(1), {1002, 512, 512}));
+  volume.Hold(INT64_MAX / 2);
+  EXPECT_THAT(Write(*writer, 512, data.substr(512)), FailsWith(ErrorKind::kNoSpace, "no room"));
+  volume.Hold(-(INT64_MAX / 2));
+  EXPECT_OK(Write(*writer, 512, data.substr(512)));
+}
+
 TEST_F(ReplicaStoreTest, SyncKeepsAnUnfinishedReplicaThroughPowerLoss) {
   const auto writer = Must(store->Create(Block(1), kCrc32c));
   Must(Write(*writer, 0, data));

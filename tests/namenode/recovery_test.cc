@@ -26,6 +26,15 @@ class RecoveryTest : public SimulatedClusterTest {
   int64_t ClosedLength(const std::string& path = "/f") {
     return IsClosed(path) ? Locate(path).file_length() : -1;
   }
+  // Closes /f at 3000 bytes, and reopens it on node 1 alone.
+  Writer AppendOnOneNode(bool takes_new_stamp = true) {
+    StartCluster(3);
+    Put("/f", 3000);
+    Kill(2);
+    Kill(3);
+    RunFor(30s);
+    return Must(OpenToAppend("/f", takes_new_stamp));
+  }
   absl::Status Concat(const std::string& fields) {
     return Do(&Namesystem::Concat, fields).status();
   }
@@ -261,6 +270,77 @@ TEST_F(RecoveryTest, DamagedReplicaAloneSettlesNothingWhileOthersMayAnswer) {
   EXPECT_EQ(ClosedLength(), 50);
   RunFor(5s);  // The node that was left out is taken to be finishing for that long.
   EXPECT_FALSE(nodes_[1].replicas[block].corrupt);
+}
+
+TEST_F(RecoveryTest, ShortReplicaGivesWayToThoseThatTheAppendLeftBehind) {
+  const Writer writer = AppendOnOneNode();
+  ReplicaOn(1, writer).length = 1536;
+  Revive(1);
+  ASSERT_OK(RecoverLease("/f"));
+  RunFor(1h, 20s);
+  EXPECT_FALSE(IsClosed("/f"));
+  for (const int node : {2, 3}) Revive(node);
+  RunFor(1min);
+  EXPECT_EQ(ClosedLength(), 3000);
+  for (const int node : {1, 2, 3}) EXPECT_EQ(ReplicaOn(node, writer).length, 3000);
+}
+
+TEST_F(RecoveryTest, DamagedReplicaGivesWayToOlderOnesAfterARestartToo) {
+  const Writer writer = AppendOnOneNode();
+  ReplicaOn(1, writer).corrupt = true;
+  for (const int node : {1, 2, 3}) Revive(node);
+  RestartNameNode();
+  RunFor(22min, 20s);
+  EXPECT_EQ(ClosedLength(), 3000);
+  EXPECT_THAT(Readable("/f"), SizeIs(3));
+  EXPECT_FALSE(ReplicaOn(1, writer).corrupt);
+}
+
+TEST_F(RecoveryTest, OnlyReplicaIsNotSealedBelowTheRecordedLength) {
+  StartCluster(1);
+  Put("/f", 3000, /*replication=*/1);
+  const Writer writer = Must(OpenToAppend("/f"));
+  ReplicaOn(1, writer).length = 1536;
+  Revive(1);
+  RunFor(1h, 20s);
+  EXPECT_FALSE(IsClosed("/f"));
+  EXPECT_FALSE(ReplicaOn(1, writer).finalized);
+}
+
+TEST_F(RecoveryTest, RestartWaitsForTheNodeThatMayHaveAnAppendUnderTheSameStamp) {
+  Writer writer = AppendOnOneNode(/*takes_new_stamp=*/false);
+  ASSERT_OK(Write(writer, 5));
+  Kill(1);
+  Revive(2);
+  RestartNameNode();
+  RunFor(1s);
+  ASSERT_OK(RecoverLease("/f"));
+  RunFor(10min, 20s);
+  EXPECT_FALSE(IsClosed("/f"));
+  Revive(1);
+  RunFor(5s);
+  EXPECT_EQ(ClosedLength(), 3005);
+}
+
+TEST_F(RecoveryTest, FlushedBlockWithNoLocationDoesNotLookEmpty) {
+  StartCluster(3);
+  Flush(1000);
+  ASSERT_OK(AddBlock(Must(Create("/unwritten"))));
+  for (const int node : {1, 2, 3}) Kill(node);
+  RunFor(11min, 20s);
+  EXPECT_THAT(Locate("/f").last_block().locations(), IsEmpty());
+  EXPECT_GT(Locate("/f").last_block().block().num_bytes(), 0);
+  EXPECT_EQ(Locate("/unwritten").last_block().block().num_bytes(), 0);
+  EXPECT_THAT(List("/"), SizeIs(2));
+}
+
+TEST_F(RecoveryTest, RecoveredLengthIsAtMostTheBlockSize) {
+  StartCluster(3);
+  const Writer writer = Flush(3 * kBlockSize);
+  ASSERT_OK(RecoverLease("/f"));
+  Settle();
+  EXPECT_EQ(ClosedLength(), kBlockSize);
+  EXPECT_EQ(ReplicaOn(1, writer).length, kBlockSize);
 }
 
 TEST_F(RecoveryTest, ConcatMovesBlocksOrChangesNothing) {

@@ -251,8 +251,12 @@ class HdfsReader : public Reader {
       address.port = node.id().ipc_port();
       rpc::IpcClient datanode(address, {.user = client_.user(), .timeout = options.timeout});
       const auto response = datanode.Call(client_datanode::kGetReplicaVisibleLength, request);
-      if (response.ok() && response->length() >= 0) return response->length();
-      if (response.ok()) {
+      if (response.ok() && response->length() >= block.block().num_bytes())
+        return response->length();
+      if (response.ok() && response->length() >= 0) {
+        failure = Error(ErrorKind::kIo, "a replica of its last block has only {} of {} bytes",
+                        response->length(), block.block().num_bytes());
+      } else if (response.ok()) {
         failure = Error(ErrorKind::kRecoveryInProgress, "its last block awaits recovery");
       } else if (!Is(response.status(), ErrorKind::kReplicaNotFound)) {
         failure = response.status();

@@ -2,12 +2,19 @@
 
 #include <algorithm>
 
+#include "common/log.h"
+
 namespace tusk::namenode {
 namespace {
 
 // How long a step waits for the other nodes, once it could do without them.
 constexpr Duration kStragglerWait = 3s;
 constexpr Duration kAttemptTimeout = 30s;
+
+// A longer one has missed a truncate, after which other bytes may have been appended.
+bool IsFinalizedAt(const std::optional<pb::FreezeOutcome>& answer, int64_t length) {
+  return answer && answer->replica().finalized() && answer->replica().length() == length;
+}
 
 }  // namespace
 
@@ -21,7 +28,7 @@ std::optional<int64_t> BlockRecovery::Advance(MonoTime now) {
     FreezeNewMembers();
     const std::optional<int64_t> length = ChooseLength(now);
     if (length.value_or(0) == 0) return length;
-    length_ = *length;
+    length_ = std::min(*length, goal_.block_size);
     Seal(now);
   }
   const size_t sealed = blocks_.CountFinalized(goal_.block, goal_.stamp, length_);
@@ -34,6 +41,17 @@ bool BlockRecovery::IsStuck(MonoTime now) const {
          (sealing_ > 0 || std::ranges::any_of(members_, [&](const Member& member) {
             return ReplicaOf(member) == nullptr && blocks_.nodes().IsResponsive(*member.node, now);
           }));
+}
+
+bool BlockRecovery::WarnIfOverdue(MonoTime now) {
+  if (goal_.has_warned || now - phase_started_ < kAttemptTimeout) return goal_.has_warned;
+  const Block& block = blocks_.map()[goal_.block];
+  LogWarning(
+      "blk_{} cannot be recovered yet, so its file stays open: it needs an intact replica of at "
+      "least {} bytes with all that was flushed; start the DataNodes that hold it, or salvage and "
+      "remove the file",
+      block.id, block.length);
+  return goal_.has_warned = true;
 }
 
 void BlockRecovery::FreezeNewMembers() {
@@ -63,9 +81,31 @@ const pb::ReportedReplica* BlockRecovery::ReplicaOf(const Member& member) const 
                                                                                    : nullptr;
 }
 
+bool BlockRecovery::IsSound(const Member& member) const {
+  const pb::ReportedReplica* const replica = ReplicaOf(member);
+  return replica != nullptr && !member.corrupt &&
+         replica->length() >= blocks_.map()[goal_.block].length;
+}
+
+std::optional<int64_t> BlockRecovery::FallbackStamp() const {
+  const int64_t length = blocks_.map()[goal_.block].length;
+  std::optional<int64_t> newest;
+  for (const Member& member : members_) {
+    if (IsSound(member)) return std::nullopt;
+    if (length == 0 || member.corrupt || !IsFinalizedAt(member.answer, length)) continue;
+    newest = std::max(newest.value_or(0), member.answer->replica().generation_stamp());
+  }
+  return newest;
+}
+
 auto BlockRecovery::Weigh() const -> Evidence {
   const Block& block = blocks_.map()[goal_.block];
   Evidence evidence;
+  evidence.has_sound_replica =
+      std::ranges::any_of(members_, [this](const Member& member) { return IsSound(member); });
+  const bool has_sound_bytes = std::ranges::any_of(members_, [this](const Member& member) {
+    return IsSound(member) && ReplicaOf(member)->length() > 0;
+  });
   int64_t longest_finalized = 0;
   int64_t longest_doubtful = 0;
   int64_t shortest_written = 0;
@@ -76,11 +116,13 @@ auto BlockRecovery::Weigh() const -> Evidence {
     const pb::ReportedReplica* const replica = ReplicaOf(member);
     if (replica == nullptr) continue;
     ++evidence.replicas;
+    // A length that only a damaged replica has would make the intact ones stale.
+    if (has_sound_bytes && !IsSound(member)) continue;
     const int64_t length = replica->length();
-    evidence.has_sound_replica |= !member.corrupt && length >= block.length;
     // Some clients append without a new stamp, so a finalized replica may have missed the append.
     const bool may_predate_append = replica->finalized() && length <= block.length &&
                                     replica->generation_stamp() == block.generation_stamp;
+    evidence.may_all_predate_append &= may_predate_append;
     if (member.answer->interrupted() || may_predate_append || length < block.length) {
       longest_doubtful = std::max(longest_doubtful, length);
     } else if (replica->finalized()) {
@@ -102,6 +144,27 @@ auto BlockRecovery::Weigh() const -> Evidence {
   return evidence;
 }
 
+std::optional<int64_t> BlockRecovery::ChooseWithoutSoundReplica(const Evidence& evidence,
+                                                                MonoTime now) const {
+  const Block& block = blocks_.map()[goal_.block];
+  if (FallbackStamp()) {
+    // This gives up what was appended, so no node may be left that could have it.
+    const bool is_best = evidence.pipeline_is_known
+                             ? evidence.pipeline_has_answered
+                             : evidence.replicas > 0 && !evidence.awaits_live_node &&
+                                   now >= goal_.absent_nodes_dead_at;
+    return is_best ? std::optional(block.length) : std::nullopt;
+  }
+  // Damaged replicas are sealed only if that can make no intact one stale, and cuts nothing off.
+  const bool all_have_answered =
+      members_.size() >= block.replication &&
+      std::ranges::all_of(members_,
+                          [](const Member& member) { return member.answer.has_value(); }) &&
+      (evidence.pipeline_is_known || evidence.replicas >= block.replication);
+  return all_have_answered && evidence.length >= block.length ? std::optional(evidence.length)
+                                                              : std::nullopt;
+}
+
 std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
   const Block& block = blocks_.map()[goal_.block];
   const Evidence evidence = Weigh();
@@ -114,15 +177,20 @@ std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
       (!evidence.pipeline_is_known && !all_have_answered && now < goal_.nodes_known_at);
   if (more_may_answer && now - phase_started_ < kStragglerWait) return std::nullopt;
   if (evidence.is_conclusive) return evidence.length;
+  if (!evidence.has_sound_replica && (block.length > 0 || evidence.length > 0)) {
+    return ChooseWithoutSoundReplica(evidence, now);
+  }
 
   const bool none_is_expected =
       !evidence.awaits_live_node && (evidence.pipeline_is_known || now >= goal_.nodes_known_at);
   if (evidence.length > 0) {
-    // Bytes that are known to have been written are given up only if no node can have them.
-    const bool is_best = all_have_answered || (none_is_expected && evidence.has_sound_replica);
-    return is_best ? std::optional(evidence.length) : std::nullopt;
+    // The append may have gone only to nodes that have yet to register.
+    if (evidence.may_all_predate_append && !evidence.pipeline_is_known &&
+        now < goal_.absent_nodes_dead_at) {
+      return std::nullopt;
+    }
+    return all_have_answered || none_is_expected ? std::optional(evidence.length) : std::nullopt;
   }
-  if (block.length > 0) return std::nullopt;
   // Bytes are acknowledged only once the whole pipeline has them.
   const bool some_have_nothing = std::ranges::any_of(
       members_, [](const Member& member) { return member.in_pipeline && member.answer; });
@@ -133,7 +201,17 @@ std::optional<int64_t> BlockRecovery::ChooseLength(MonoTime now) const {
 
 void BlockRecovery::Seal(MonoTime now) {
   phase_started_ = now;
+  const std::optional<int64_t> fallback = FallbackStamp();
+  if (fallback) {
+    LogWarning(
+        "blk_{} goes back to the {} bytes that it had under stamp {}: no later replica is intact",
+        blocks_.map()[goal_.block].id, length_, *fallback);
+  }
   const auto is_long_enough = [&](const Member& member) {
+    if (fallback) {
+      return IsFinalizedAt(member.answer, length_) &&
+             member.answer->replica().generation_stamp() == *fallback;
+    }
     const pb::ReportedReplica* const replica = ReplicaOf(member);
     return replica != nullptr && replica->length() >= length_;
   };

@@ -22,6 +22,9 @@ class BlockRecovery {
     bool flushed = false;  // Its writer has relied on some of its bytes.
     // Until then, nodes that have the block may not yet have registered since a restart.
     MonoTime nodes_known_at;
+    MonoTime absent_nodes_dead_at;  // Those that have not registered since a restart.
+    int64_t block_size = 0;         // The file's, which is all that its quota was charged.
+    bool has_warned = false;        // An earlier attempt has logged that the block is stuck.
   };
 
   BlockRecovery(BlockManager& blocks, Goal goal, MonoTime now)
@@ -33,6 +36,8 @@ class BlockRecovery {
   std::optional<int64_t> Advance(MonoTime now);
   // Whether a new attempt could do better, because a message was lost or a replica has come back.
   bool IsStuck(MonoTime now) const;
+  // Logs, once for the block, that it is taking too long. Returns whether that has been logged.
+  bool WarnIfOverdue(MonoTime now);
   int64_t stamp() const { return goal_.stamp; }
 
  private:
@@ -49,6 +54,7 @@ class BlockRecovery {
     // Some replica is certain to have all that was acknowledged.
     bool is_conclusive = false;
     bool has_sound_replica = false;  // Neither damaged nor known to be short.
+    bool may_all_predate_append = true;
     size_t replicas = 0;
     bool pipeline_is_known = false;
     bool pipeline_has_answered = true;
@@ -58,7 +64,11 @@ class BlockRecovery {
   void FreezeNewMembers();
   // Null unless the member has answered with a replica that is not stale.
   const pb::ReportedReplica* ReplicaOf(const Member& member) const;
+  bool IsSound(const Member& member) const;
+  // The newest stamp of the intact replicas that an append left behind at the recorded length.
+  std::optional<int64_t> FallbackStamp() const;
   Evidence Weigh() const;
+  std::optional<int64_t> ChooseWithoutSoundReplica(const Evidence& evidence, MonoTime now) const;
   std::optional<int64_t> ChooseLength(MonoTime now) const;
   void Seal(MonoTime now);
 
