@@ -83,6 +83,7 @@ class Server : public Daemon {
   Server(const Options& options, Topology topology)
       : node_patience_(std::min(options.node_expiry / 4, kLongestHeartbeat)),
         master_patience_(options.master_expiry / 4),
+        topology_(topology),
         manager_(options, std::move(topology), std::make_unique<FifoScheduler>(),
                  RealClock().WallMillis()) {}
 
@@ -97,15 +98,20 @@ class Server : public Daemon {
   }
 
  private:
-  // `handler(user, request, reply, now)` runs under the lock, and what it sets off follows at once.
+  // `step` runs under the lock, and what it sets off follows at once.
+  void Step(const std::function<void(Now)>& step) {
+    const std::lock_guard lock(mutex_);
+    const Now now = clock_.Read();
+    step(now);
+    Settle(now);
+  }
+
+  // `handler(user, request, reply, now)` is a Step.
   template <typename Request, typename Response, typename Handler>
   void Handle(const rpc::Method<Request, Response>& method, Handler handler) {
     service_.Handle(method, [this, handler](const rpc::Caller& caller, Request request,
                                             rpc::Reply<Response> reply) {
-      const std::lock_guard lock(mutex_);
-      const Now now = clock_.Read();
-      handler(caller.user, request, reply, now);
-      Settle(now);
+      Step([&](Now now) { handler(caller.user, request, reply, now); });
     });
   }
 
@@ -180,8 +186,11 @@ class Server : public Daemon {
 
   void ServeNodes() {
     namespace protocol = resource_tracker_protocol;
-    Handle(protocol::kRegister, [this](auto&, auto& request, auto& reply, Now now) {
-      Answer(reply, manager_.RegisterNode(request, now));
+    service_.Handle(protocol::kRegister, [this](auto&, auto request, auto reply) {
+      lookups_.Post([this, request, reply] {
+        topology_.Learn(request.node_id().host());
+        Step([&](Now now) { Answer(reply, manager_.RegisterNode(request, now)); });
+      });
     });
     Handle(protocol::kReportContainers, [this](auto&, auto& request, auto& reply, Now now) {
       Answer(reply, manager_.OnContainersCompleted(request, now));
@@ -222,6 +231,7 @@ class Server : public Daemon {
 
   const Duration node_patience_;
   const Duration master_patience_;
+  const Topology topology_;
   rpc::Service service_;  // Until the server takes it.
 
   std::mutex mutex_;
@@ -231,6 +241,7 @@ class Server : public Daemon {
   LongPolls<ApplicationId> application_polls_;
   LongPolls<std::monostate> membership_polls_;
 
+  Executor lookups_;  // Runs the rack script.
   std::unique_ptr<rpc::GrpcServer> server_;
   Executor ticker_;
 };

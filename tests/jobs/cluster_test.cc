@@ -33,6 +33,21 @@ TEST(ClusterJobTest, WordCountAndSortOfRealTextEqualCoreutils) {
               Shell("sort $1/text", dir.path()));
 }
 
+TEST(ClusterJobTest, HdfsAndYarnAgreeOnRacksFromAScript) {
+  const TempDir dir;
+  WriteFile(dir / "racks", "#!/bin/sh\nfor host; do echo /scripted; done\n");
+  std::filesystem::permissions(dir / "racks", std::filesystem::perms::owner_all);
+  WriteFile(dir / "table", "");
+  const TestCluster cluster({.workers = 2,
+                             .settings = {{"net.topology.script.file.name", dir / "racks"},
+                                          {"net.topology.table.file.name", dir / "table"},
+                                          {"dfs.replication", "1"}}});
+  cluster.MustRun({"fs", "-put", "-", "/in"}, "on worker 1");
+  cluster.Stop("nodemanager-1");
+  EXPECT_THAT(cluster.MustRun({"dfsadmin", "-printTopology"}), HasSubstr("/scripted"));
+  EXPECT_EQ(CounterIn(cluster.Run({"example", "lines", "/in", "/out"}), "Rack-local map tasks"), 1);
+}
+
 TEST(ClusterJobTest, SortsMoreThanItsContainersHold) {
   const TestCluster cluster;
   const TempDir dir;
