@@ -147,13 +147,22 @@ auto BlockRecovery::Weigh() const -> Evidence {
 std::optional<int64_t> BlockRecovery::ChooseWithoutSoundReplica(const Evidence& evidence,
                                                                 MonoTime now) const {
   const Block& block = blocks_.map()[goal_.block];
-  if (FallbackStamp()) {
-    // This gives up what was appended, so no node may be left that could have it.
-    const bool is_best = evidence.pipeline_is_known
-                             ? evidence.pipeline_has_answered
-                             : evidence.replicas > 0 && !evidence.awaits_live_node &&
-                                   now >= goal_.absent_nodes_dead_at;
-    return is_best ? std::optional(block.length) : std::nullopt;
+  // Giving up bytes is right only if no node is left that could have them.
+  const bool none_can_have_more = evidence.pipeline_is_known
+                                      ? evidence.pipeline_has_answered
+                                      : evidence.replicas > 0 && !evidence.awaits_live_node &&
+                                            now >= goal_.absent_nodes_dead_at;
+  if (FallbackStamp()) return none_can_have_more ? std::optional(block.length) : std::nullopt;
+  // A flush records a length without syncing, so power loss can leave every replica short of it.
+  // Damage to synced bytes is different: the DataNode reports it as corruption.
+  const bool lost_power =
+      goal_.flushed && !goal_.truncating && evidence.replicas > 0 &&
+      std::ranges::all_of(members_, [this](const Member& member) {
+        return !member.corrupt && (ReplicaOf(member) == nullptr || member.answer->interrupted());
+      });
+  if (lost_power && (none_can_have_more ||
+                     (!evidence.awaits_live_node && evidence.replicas >= block.replication))) {
+    return evidence.length;
   }
   // Damaged replicas are sealed only if that can make no intact one stale, and cuts nothing off.
   const bool all_have_answered =
