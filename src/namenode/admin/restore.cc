@@ -105,7 +105,7 @@ absl::StatusOr<Path> Restore(const NameFolders& folders, const std::vector<Path>
 }
 
 absl::StatusOr<std::vector<std::string>> Salvage(const NameFolders& folders) {
-  const absl::Status start = TryToStart(folders);
+  absl::Status start = TryToStart(folders);
   if (start.ok()) return std::vector<std::string>{"The metadata is intact, and needs no salvage."};
   if (!Is(start, ErrorKind::kCorrupt)) return start;
 
