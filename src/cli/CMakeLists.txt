@@ -1,4 +1,4 @@
-tusk_library(cli tusk_yarn tusk_journal)
+tusk_library(cli tusk_io tusk_yarn tusk_journal)
 set_property(SOURCE commands.cc PROPERTY COMPILE_DEFINITIONS TUSK_VERSION="${PROJECT_VERSION}")
 # Commands register themselves, so nothing else refers to their files.
 tusk_executable(tusk "$<LINK_LIBRARY:WHOLE_ARCHIVE,tusk_cli>")

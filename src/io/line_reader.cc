@@ -14,7 +14,8 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 LineReader::LineReader(fs::Reader& file, int64_t start, int64_t length, LineReaderOptions options)
     : file_(file), options_(std::move(options)), end_(start + length) {
-  status_ = start == 0 ? CheckEncoding() : SkipToFirstLine(start);
+  status_ =
+      start == 0 && !options_.follows_another_split ? CheckEncoding() : SkipToFirstLine(start);
   if (!status_.ok()) last_delimiter_ = kFinished;
 }
 
@@ -122,10 +123,13 @@ absl::Status LineReader::ReadMore() {
       std::min(options_.read_bytes,
                std::max<size_t>(std::max<int64_t>(to_split_end, 0), filled_) + kOverrunBytes);
   if (buffer_.size() < filled_ + wanted) buffer_.resize(filled_ + wanted);
+  const fs::Reader& counted = options_.progress_of != nullptr ? *options_.progress_of : file_;
+  const int64_t counted_before = counted.position();
   ASSIGN_OR_RETURN(const size_t got, file_.Read({buffer_.data() + filled_, wanted}));
   filled_ += got;
   at_end_of_file_ = got < wanted;
-  if (options_.bytes_read != nullptr) *options_.bytes_read += static_cast<int64_t>(got);
+  if (options_.bytes_read != nullptr) *options_.bytes_read += counted.position() - counted_before;
+  if (options_.split_end != nullptr) EndAt(*options_.split_end);
   return absl::OkStatus();
 }
 

@@ -18,6 +18,12 @@ struct LineReaderOptions {
   size_t max_line_bytes = 128 * kMiB;
   size_t read_bytes = 256 * kKiB;
   std::atomic<int64_t>* bytes_read = nullptr;  // Counts up, for another thread to watch.
+
+  // For decompressed text, which starts at 0 wherever its split does.
+  bool follows_another_split = false;
+  const int64_t* split_end = nullptr;  // Replaces the length, and may fall with each read.
+  const fs::Reader* progress_of =
+      nullptr;  // The compressed file, whose bytes are the ones counted.
 };
 
 // The lines of one split of a text file. However a file is cut, its splits together give the same
@@ -36,6 +42,9 @@ class LineReader {
     --lines_;
     return false;
   }
+
+  // Leaves out the lines whose preceding delimiter is at or after `offset`.
+  void EndAt(int64_t offset) { end_ = std::min(end_, offset); }
 
   // Of the latest line, in the file.
   int64_t offset() const { return offset_; }
@@ -69,7 +78,7 @@ class LineReader {
 
   fs::Reader& file_;
   const LineReaderOptions options_;
-  const int64_t end_;
+  int64_t end_;
 
   std::string buffer_;
   int64_t buffer_offset_ = 0;  // In the file.

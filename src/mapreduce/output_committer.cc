@@ -56,9 +56,11 @@ std::string OutputCommitter::AttemptUri(const std::string& attempt) const {
   return output_.fs->uri() + WorkPath(master_attempt_, "attempts/" + attempt);
 }
 
-absl::Status OutputCommitter::CommitTask(const TaskId& task, const std::string& attempt) const {
+absl::Status OutputCommitter::CommitTask(const TaskId& task, const std::string& attempt,
+                                         const std::string& suffix) const {
   return output_.fs->Rename(WorkPath(master_attempt_, "attempts/" + attempt),
-                            WorkPath(master_attempt_, "output/" + task.OutputName()), false);
+                            WorkPath(master_attempt_, "output/" + task.OutputName() + suffix),
+                            false);
 }
 
 absl::Status OutputCommitter::CommitJob() const {

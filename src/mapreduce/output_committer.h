@@ -28,7 +28,8 @@ class OutputCommitter {
   absl::Status SetUp() const;
 
   std::string AttemptUri(const std::string& attempt) const;
-  absl::Status CommitTask(const TaskId& task, const std::string& attempt) const;
+  absl::Status CommitTask(const TaskId& task, const std::string& attempt,
+                          const std::string& suffix = "") const;
   // Adds _SUCCESS, and renames the folder into place without replacing anything.
   absl::Status CommitJob() const;
 

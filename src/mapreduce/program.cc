@@ -40,9 +40,6 @@ absl::Status Submit(const Program& program, std::vector<std::string> args) {
     return Error(ErrorKind::kInvalidArgument, "usage: [-D key=value]... INPUT... OUTPUT");
   }
   for (const std::string& warning : configuration.Warnings()) LogWarning("{}", warning);
-  if (configuration.Get(keys::kCompressOutput)) {
-    LogWarning("{} is not supported; the output will be plain text", keys::kCompressOutput.name());
-  }
 
   fs::FileSystems file_systems(configuration);
   const mapreduce::JobRequest request{.code = *code,

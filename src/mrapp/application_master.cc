@@ -183,7 +183,8 @@ class ApplicationMaster final : public yarn::MasterListener {
 
   void Do(const CommitTask& command) {
     commits_.Post([this, command] {
-      const absl::Status committed = committer_.CommitTask(command.task, command.attempt);
+      const absl::Status committed =
+          committer_.CommitTask(command.task, command.attempt, plan_.spec().output_suffix());
       commit_status_.Update(committed);
       if (committed.ok()) return;
       events_.Post([this, committed] { Fail(committed); });

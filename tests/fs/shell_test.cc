@@ -195,7 +195,7 @@ TEST_F(ShellTest, TextRefusesWhatItCannotDecodeButNotTextThatResemblesIt) {
   test::WriteFile(dir / "records", "SEQ\x06");
   test::WriteFile(dir / "a.bz2", "BZh9");
   EXPECT_THAT(Fs("-text records"), FieldsAre(1, "", HasSubstr("SequenceFile")));
-  EXPECT_THAT(Fs("-text a.bz2"), FieldsAre(1, "", HasSubstr("bzip2")));
+  EXPECT_THAT(Fs("-text a.bz2"), FieldsAre(1, "", HasSubstr("cut short at byte 4")));
 }
 
 TEST_F(ShellTest, ChmodAppliesEachClauseInTurn) {

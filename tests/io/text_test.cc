@@ -4,6 +4,7 @@
 #include "io/datum.h"
 #include "io/line_reader.h"
 #include "io/words.h"
+#include "tests/io/string_reader.h"
 #include "tests/support/testing.h"
 
 namespace tusk::io {
@@ -12,27 +13,6 @@ namespace {
 using test::FailsWith;
 using testing::ElementsAre;
 using Line = std::pair<int64_t, std::string>;
-
-class StringReader final : public fs::Reader {
- public:
-  explicit StringReader(std::string_view text) : text_(text) {}
-
-  absl::StatusOr<size_t> Read(std::span<char> buffer) override {
-    const size_t count = text_.copy(buffer.data(), buffer.size(), position_);
-    position_ += static_cast<int64_t>(count);
-    return count;
-  }
-  absl::Status Seek(int64_t position) override {
-    position_ = position;
-    return absl::OkStatus();
-  }
-  int64_t position() const override { return position_; }
-  int64_t length() const override { return std::ssize(text_); }
-
- private:
-  std::string_view text_;
-  int64_t position_ = 0;
-};
 
 absl::StatusOr<std::vector<Line>> ReadInSplits(std::string_view text, int64_t split_size,
                                                const LineReaderOptions& options) {

@@ -64,6 +64,22 @@ TEST_F(StandaloneTest, SortsThroughSpillsAndMergePassesIntoBalancedFiles) {
   }
 }
 
+TEST_F(StandaloneTest, SortsCompressedInputIntoCompressedOutput) {
+  Shell("mkdir $1/in; seq 200000 | rev | bzip2 -1 > $1/in/a.bz2; seq 9000 | gzip > $1/in/b.gz",
+        dir_.path());
+  const CommandResult job =
+      Job({"example", "sort"}, {{"mapreduce.job.reduces", "2"},
+                                {"mapreduce.input.fileinputformat.split.maxsize", "9000"},
+                                {"mapreduce.output.fileoutputformat.compress", "true"},
+                                {"mapreduce.output.fileoutputformat.compress.codec", "gzip"}});
+  EXPECT_EQ(CounterIn(job, "Map input records"), 209'000) << job;
+  EXPECT_TRUE(Shell("zcat $1/out/part-r-00000.gz $1/out/part-r-00001.gz", dir_.path()) ==
+              Shell("{ bzcat $1/in/a.bz2; zcat $1/in/b.gz; } | sort", dir_.path()));
+  Shell("truncate -s -5 $1/in/b.gz", dir_.path());
+  EXPECT_THAT(Job({"example", "sort"}).err,
+              HasSubstr("b.gz: the compressed data is cut short at byte"));
+}
+
 TEST_F(StandaloneTest, FindsEachYearsHighestGoodTemperature) {
   std::string records;
   for (const auto& [year, reading] : {std::pair(1950, "+00111"),
@@ -127,8 +143,8 @@ TEST_F(StandaloneTest, BadInputIsOneLineAndChangesNothing) {
   EXPECT_THAT(Job({"run", dir_ / "absent"}), FailsInOneLine("No such file"));
   EXPECT_THAT(RunTusk({"example", "sort", dir_ / "in/sub/a", dir_ / "in"}),
               FailsInOneLine("already exists"));
-  WriteFile(dir_ / "in/a.gz", "x");
-  EXPECT_THAT(Job(count), FailsInOneLine("a.gz is compressed"));
+  WriteFile(dir_ / "in/a.zip", "x");
+  EXPECT_THAT(Job(count), FailsInOneLine("a.zip is in a format"));
   EXPECT_EQ(Listing(), "in\n");
 }
 

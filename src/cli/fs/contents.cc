@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
 #include <thread>
 
 #include <absl/strings/escaping.h>
@@ -11,6 +10,7 @@
 #include "cli/fs/copier.h"
 #include "fs/file_util.h"
 #include "fs/local_file_system.h"
+#include "io/codec/streams.h"
 
 namespace tusk::cli {
 namespace {
@@ -29,25 +29,12 @@ absl::StatusOr<std::string> ReadStart(fs::Reader& reader) {
   return start;
 }
 
-// What a file is if not plain, going by its first bytes and then by its name.
-std::optional<std::string_view> EncodingOf(std::string_view start, std::string_view path) {
-  using Sign = std::pair<std::string_view, std::string_view>;
-  constexpr std::array<Sign, 7> kSuffixes = {{{".bz2", "bzip2"},
-                                              {".deflate", "deflate"},
-                                              {".gz", "gzip"},
-                                              {".lz4", "LZ4"},
-                                              {".lzo", "LZO"},
-                                              {".snappy", "Snappy"},
-                                              {".zst", "Zstandard"}}};
-  if (start.empty()) return std::nullopt;
-  if (start.starts_with("\x1f\x8b")) return "gzip";
+// The container format that a file's first bytes show, if any.
+std::optional<std::string_view> ContainerOf(std::string_view start) {
   if (start.starts_with("Obj\x01")) return "Avro";
   // The version that follows is a byte that no text has there.
   if (start.size() > 3 && start.starts_with("SEQ") && start[3] >= 1 && start[3] <= 6) {
     return "SequenceFile";
-  }
-  for (const auto& [suffix, name] : kSuffixes) {
-    if (path.ends_with(suffix)) return name;
   }
   return std::nullopt;
 }
@@ -59,13 +46,20 @@ absl::Status EmitBytes(const PathItem& /*item*/, fs::Reader& reader) {
 // The decoding step of -text.
 absl::Status EmitText(const PathItem& item, fs::Reader& reader) {
   ASSIGN_OR_RETURN(const std::string start, ReadStart(reader));
-  if (const auto encoding = EncodingOf(start, item.location.path)) {
+  if (const auto encoding = ContainerOf(start)) {
     return Error(ErrorKind::kUnsupported,
                  "`{}': decoding {} files is unsupported; pipe -cat into a program that reads them",
                  item.shown, *encoding);
   }
-  RETURN_IF_ERROR(Emit(start));
-  return EmitBytes(item, reader);
+  // As in Hadoop, only gzip is known by its first bytes.
+  const io::Codec* const codec =
+      io::CodecOfPath(start.starts_with("\x1f\x8b") ? ".gz" : item.location.path);
+  if (codec == nullptr) {
+    RETURN_IF_ERROR(Emit(start));
+    return EmitBytes(item, reader);
+  }
+  RETURN_IF_ERROR(reader.Seek(0));
+  return WithContext(EmitBytes(item, *io::Decompressing(*codec, reader)), "`{}'", item.shown);
 }
 
 absl::Status EmitHead(const PathItem& /*item*/, fs::Reader& reader) {
@@ -127,7 +121,7 @@ const ShellVerb kCat({
 const ShellVerb kText({
     .name = "text",
     .usage = "[-ignoreCrc] <src> ...",
-    .help = "Like -cat, but refuses compressed files, SequenceFiles and Avro files.",
+    .help = "Like -cat, but decompresses files. It refuses SequenceFiles and Avro files.",
     .min_operands = 1,
     .run = EmitEach<EmitText>,
 });

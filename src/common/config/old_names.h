@@ -35,6 +35,7 @@ inline constexpr RenamedKey kRenamedKeys[] = {
     {"mapred.max.split.size", "mapreduce.input.fileinputformat.split.maxsize"},
     {"mapred.min.split.size", "mapreduce.input.fileinputformat.split.minsize"},
     {"mapred.output.compress", "mapreduce.output.fileoutputformat.compress"},
+    {"mapred.output.compression.codec", "mapreduce.output.fileoutputformat.compress.codec"},
     {"mapred.reduce.max.attempts", "mapreduce.reduce.maxattempts"},
     {"mapred.reduce.tasks", "mapreduce.job.reduces"},
     {"mapred.textoutputformat.separator", "mapreduce.output.textoutputformat.separator"},

@@ -118,7 +118,12 @@ inline const RawKey kOutputSeparator({
 inline const BoolKey kCompressOutput({
     .name = "mapreduce.output.fileoutputformat.compress",
     .default_value = "false",
-    .description = "Not supported: output is plain text, and `true` gets a warning.",
+    .description = "Whether a job's output files are compressed.",
+});
+inline const TextKey kOutputCodec({
+    .name = "mapreduce.output.fileoutputformat.compress.codec",
+    .default_value = "org.apache.hadoop.io.compress.DefaultCodec",
+    .description = "The codec of compressed output: its class name, or a short one such as `gzip`.",
 });
 inline const IntKey kShufflePort({
     .name = "mapreduce.shuffle.port",

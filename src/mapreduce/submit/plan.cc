@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "common/keys/mapreduce.h"
+#include "io/codec/codec.h"
+#include "io/text_split.h"
 #include "mapreduce/output_committer.h"
 #include "mapreduce/submit/splits.h"
 #include "mapreduce/task/task.h"
@@ -45,31 +47,42 @@ int64_t ChooseReduces(const JobRequest& request, int64_t input_bytes, int64_t co
                             input_bytes / kMaxBytesPerReduce}));
 }
 
+// Adds the keys of about `bytes` of text at `offset` in the split. Compressed text is sampled from
+// the split's start.
+absl::Status SampleAt(const JobRequest& request, const pb::InputSplit& split, fs::Reader& file,
+                      int64_t offset, int64_t bytes, std::vector<std::string>& keys) {
+  io::LineReaderOptions options{.delimiter = request.configuration.Get(keys::kRecordDelimiter)};
+  const bool is_plain = io::CodecOfPath(split.uri()) == nullptr;
+  io::TextSplit text(split.uri(), file, split.start() + (is_plain ? offset : 0),
+                     is_plain ? std::min(bytes, split.length() - offset) : split.length(),
+                     std::move(options));
+  if (!is_plain) text.lines().EndAt(bytes);
+  const absl::Status mapped = RunUserCode([&] {
+    for (const std::string& key : request.code.map_to_keys(text.lines())) {
+      keys.push_back(key.substr(0, kMaxBoundaryBytes));
+    }
+    return text.lines().status();
+  });
+  return WithContext(mapped, "while sampling {}", split.uri());
+}
+
 // Maps small windows, evenly spaced over the whole input, and returns their keys.
 absl::StatusOr<std::vector<std::string>> SampleKeys(const JobRequest& request, const Splits& splits,
                                                     int64_t stride) {
-  const io::LineReaderOptions options{.delimiter =
-                                          request.configuration.Get(keys::kRecordDelimiter)};
   std::vector<std::string> keys;
   int64_t next = 0;  // From the current split's start.
   for (const pb::InputSplit& split : splits) {
-    std::unique_ptr<fs::Reader> file;
-    if (next < split.length()) {
+    const int64_t windows = std::max<int64_t>(0, (split.length() - next + stride - 1) / stride);
+    if (windows > 0) {
       ASSIGN_OR_RETURN(const fs::Location input, request.file_systems.Resolve(split.uri()));
-      ASSIGN_OR_RETURN(file, input.fs->Open(input.path));
+      ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> file, input.fs->Open(input.path));
+      const int64_t joined = io::CodecOfPath(split.uri()) == nullptr ? 1 : windows;
+      for (int64_t i = 0; i < windows; i += joined) {
+        RETURN_IF_ERROR(
+            SampleAt(request, split, *file, next + i * stride, joined * kSampleWindowBytes, keys));
+      }
     }
-    for (; next < split.length(); next += stride) {
-      io::LineReader lines(*file, split.start() + next,
-                           std::min(kSampleWindowBytes, split.length() - next), options);
-      const absl::Status mapped = RunUserCode([&] {
-        for (const std::string& key : request.code.map_to_keys(lines)) {
-          keys.push_back(key.substr(0, kMaxBoundaryBytes));
-        }
-        return lines.status();
-      });
-      RETURN_IF_ERROR(WithContext(mapped, "while sampling {}", split.uri()));
-    }
-    next -= split.length();
+    next += windows * stride - split.length();
   }
   return keys;
 }
@@ -109,6 +122,12 @@ absl::StatusOr<pb::JobPlan> PlanJob(const JobRequest& request, const yarn::Resou
   ASSIGN_OR_RETURN(const int64_t map_mb, TaskMemoryMb(keys::kMapMemoryMb, configuration, capacity));
   ASSIGN_OR_RETURN(const int64_t reduce_mb,
                    TaskMemoryMb(keys::kReduceMemoryMb, configuration, capacity));
+  if (configuration.Get(keys::kCompressOutput)) {
+    ASSIGN_OR_RETURN(const io::Codec* const codec,
+                     io::CodecNamed(configuration.Get(keys::kOutputCodec)));
+    spec.set_output_codec(codec->class_name());
+    spec.set_output_suffix(codec->suffix());
+  }
   spec.set_map_memory_mb(map_mb);
   spec.set_reduce_memory_mb(reduce_mb);
   spec.set_reduces(static_cast<int32_t>(ChooseReduces(request, input_bytes, capacity.vcores)));

@@ -8,22 +8,22 @@
 #include "common/text.h"
 #include "fs/glob.h"
 #include "fs/paths.h"
+#include "io/text_split.h"
 
 namespace tusk::mapreduce {
 namespace {
 
 constexpr double kLastSplitSlack = 1.1;
 constexpr size_t kMaxSplits = 500'000;
-constexpr std::string_view kCompressedSuffixes[] = {".gz",  ".bz2", ".deflate", ".snappy", ".lz4",
-                                                    ".zst", ".lzo", ".xz",      ".zip",    ".tgz"};
+constexpr std::string_view kArchiveSuffixes[] = {".xz", ".zip", ".tgz", ".tar.gz"};
 
 bool IsHidden(const fs::FileStatus& status) {
   const std::string name = fs::BaseName(status.path);
   return name.starts_with('_') || name.starts_with('.') || name.ends_with("._COPYING_");
 }
 
-bool IsCompressed(std::string_view path) {
-  return std::ranges::any_of(kCompressedSuffixes, [&](std::string_view suffix) {
+bool IsArchive(std::string_view path) {
+  return std::ranges::any_of(kArchiveSuffixes, [&](std::string_view suffix) {
     return absl::EndsWithIgnoreCase(ToAbsl(path), ToAbsl(suffix));
   });
 }
@@ -49,6 +49,7 @@ class Planner {
   explicit Planner(const Configuration& configuration)
       : min_size_(configuration.Get(keys::kMinSplitSize)),
         max_size_(configuration.Get(keys::kMaxSplitSize)),
+        delimiter_(configuration.Get(keys::kRecordDelimiter)),
         recursive_(configuration.Get(keys::kRecursiveInput)),
         ignore_subfolders_(configuration.Get(keys::kIgnoreInputSubfolders)) {}
 
@@ -99,12 +100,15 @@ class Planner {
 
   absl::Status AddFile(fs::FileSystem& fs, const fs::FileStatus& file) {
     const std::string uri = fs.uri() + file.path;
-    if (IsCompressed(file.path)) {
+    if (IsArchive(file.path)) {
       return Error(ErrorKind::kUnsupported,
-                   "{} is compressed, and jobs read only plain text; decompress it first", uri);
+                   "{} is in a format that jobs cannot read; unpack it first", uri);
     }
     ASSIGN_OR_RETURN(const std::vector<fs::BlockLocation> blocks, fs.BlockLocations(file.path));
-    const int64_t size = std::max({int64_t{1}, min_size_, std::min(max_size_, file.block_size)});
+    const int64_t size =
+        io::IsSplittable(file.path, delimiter_)
+            ? std::max({int64_t{1}, min_size_, std::min(max_size_, file.block_size)})
+            : INT64_MAX;
     int64_t start = 0;
     do {  // Even an empty file has a split.
       if (splits_.size() == kMaxSplits) {
@@ -129,6 +133,7 @@ class Planner {
 
   const int64_t min_size_;
   const int64_t max_size_;
+  const std::string delimiter_;
   const bool recursive_;
   const bool ignore_subfolders_;
   std::vector<pb::InputSplit> splits_;

@@ -68,7 +68,7 @@ class StandaloneJob {
       RETURN_IF_ERROR(
           task.Reduce(std::move(runs), scratch_folder_, committer_.AttemptUri(attempt)));
     }
-    return committer_.CommitTask(id, attempt);
+    return committer_.CommitTask(id, attempt, job_.spec.output_suffix());
   }
 
   absl::Status MapToShuffle(int map, Task& task, std::shared_ptr<File>& scratch_file) {

@@ -1,6 +1,8 @@
 #include "mapreduce/task/task.h"
 
 #include "common/keys/mapreduce.h"
+#include "io/codec/streams.h"
+#include "io/text_split.h"
 
 namespace tusk::mapreduce {
 namespace {
@@ -35,11 +37,12 @@ absl::Status Task::ReadSplit(const pb::InputSplit& split,
   bytes_total_ = split.length();
   ASSIGN_OR_RETURN(const fs::Location input, job_.file_systems.Resolve(split.uri()));
   ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> file, input.fs->Open(input.path));
-  io::LineReader lines(
-      *file, split.start(), split.length(),
+  io::TextSplit text(
+      input.path, *file, split.start(), split.length(),
       {.delimiter = job_.configuration.Get(keys::kRecordDelimiter),
        .max_line_bytes = static_cast<size_t>(job_.spec.map_memory_mb() * kMiB / kMemoryPerLineByte),
        .bytes_read = &bytes_done_});
+  io::LineReader& lines = text.lines();
   const absl::Status consumed = RunUserCode([&] { return consume(lines); });
   RETURN_IF_ERROR(WithContext(lines.status(), "{}", split.uri()));
   RETURN_IF_ERROR(WithContext(consumed, "at byte {} of {}", lines.offset(), split.uri()));
@@ -52,8 +55,12 @@ absl::Status Task::WriteOutput(const std::string& uri, const CounterName& record
                                const std::function<absl::Status(io::TextWriter&)>& produce) {
   ASSIGN_OR_RETURN(const fs::Location output, job_.file_systems.Resolve(uri));
   // An attempt that outlives its job must not bring the job's folder back.
-  ASSIGN_OR_RETURN(const std::unique_ptr<fs::Writer> file,
+  ASSIGN_OR_RETURN(std::unique_ptr<fs::Writer> file,
                    output.fs->Create(output.path, {.make_parents = false}));
+  if (job_.spec.has_output_codec()) {
+    ASSIGN_OR_RETURN(const io::Codec* const codec, io::CodecNamed(job_.spec.output_codec()));
+    file = io::Compressing(*codec, std::move(file));
+  }
   io::TextWriter text(*file, job_.configuration.Get(keys::kOutputSeparator));
   RETURN_IF_ERROR(produce(text));
   RETURN_IF_ERROR(text.Flush());
