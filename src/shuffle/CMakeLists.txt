@@ -1,1 +1,1 @@
-tusk_library(shuffle tusk_yarn)
+tusk_library(shuffle tusk_io tusk_yarn)

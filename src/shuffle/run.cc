@@ -24,6 +24,15 @@ void RunWriter::StartChunk(size_t first_record_bytes) {
 
 void RunWriter::EndChunk() {
   if (std::exchange(chunk_limit_, 0) == 0) return;
+  largest_chunk_ = std::max(largest_chunk_, static_cast<int64_t>(filled_ - chunk_start_));
+  if (codec_ != nullptr) {
+    const size_t start = chunk_start_ + kChunkHeaderBytes;
+    compressed_.clear();
+    status_.Update(codec_->Compress({buffer_.data() + start, filled_ - start}, compressed_));
+    filled_ = start + compressed_.size();
+    if (buffer_.size() < filled_) buffer_.resize(filled_);
+    compressed_.copy(buffer_.data() + start, compressed_.size());
+  }
   char* const header = buffer_.data() + chunk_start_;
   const std::string_view records(header + kChunkHeaderBytes, buffer_.data() + filled_);
   StoreBigEndian(header, static_cast<uint32_t>(records.size()));
@@ -58,20 +67,24 @@ bool RunReader::ReadChunk() {
   return status_.ok();
 }
 
-// Chunks are nearly all the same size, so reading the largest wastes little and saves a call.
+// Plain chunks are nearly all the same size, so reading the largest wastes little and saves a call.
 absl::Status RunReader::LoadChunk() {
   const int64_t offset = run_.extent.offset() + done_;
   const size_t wanted = std::min(run_.extent.largest_chunk(), run_.extent.length() - done_);
   RETURN_IF_ERROR(run_.file->ReadExactlyAt(offset, {buffer_.get(), wanted}));
   const size_t length = wanted > kChunkHeaderBytes ? LoadBigEndian<uint32_t>(buffer_.get()) : 0;
-  const std::string_view records(buffer_.get() + kChunkHeaderBytes, length);
+  std::string_view records(buffer_.get() + kChunkHeaderBytes, length);
   if (length == 0 || length > wanted - kChunkHeaderBytes ||
       Crc32c(records) != LoadBigEndian<uint32_t>(buffer_.get() + sizeof(uint32_t))) {
     return Error(ErrorKind::kChecksum, "map output is damaged at byte {} of {}", offset,
                  run_.file->path().native());
   }
+  if (run_.codec != nullptr) {
+    RETURN_IF_ERROR(run_.codec->Decompress(records, decompressed_, run_.extent.largest_chunk()));
+    records = decompressed_;
+  }
   next_ = records.data();
-  chunk_end_ = records.data() + length;
+  chunk_end_ = records.data() + records.size();
   done_ += static_cast<int64_t>(kChunkHeaderBytes + length);
   *bytes_read_ += static_cast<int64_t>(kChunkHeaderBytes + length);
   return absl::OkStatus();

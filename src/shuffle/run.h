@@ -1,4 +1,4 @@
-// A run is sorted records, stored as checksummed chunks of whole records.
+// A run is sorted records, stored as checksummed chunks of whole records, each perhaps compressed.
 #pragma once
 
 #include <atomic>
@@ -8,6 +8,7 @@
 
 #include "common/bytes.h"
 #include "common/disk.h"
+#include "io/codec/codec.h"
 #include "proto/shuffle.pb.h"
 #include "shuffle/record.h"
 
@@ -17,12 +18,14 @@ struct Run {
   std::shared_ptr<File> file;
   pb::RunExtent extent;
   int map = -1;  // The map that wrote it, unless a merge did.
+  const io::Codec* codec = nullptr;
 };
 
 // Writes runs one after another. After an error it writes nothing more. Not thread-safe.
 class RunWriter {
  public:
-  RunWriter(File& file, int64_t offset) : file_(file), buffer_offset_(offset), run_start_(offset) {}
+  RunWriter(File& file, int64_t offset, const io::Codec* codec = nullptr)
+      : file_(file), codec_(codec), buffer_offset_(offset), run_start_(offset) {}
 
   void Add(const Record& record) {
     if (filled_ + record.MaxEncodedSize() > chunk_limit_) [[unlikely]] {
@@ -46,6 +49,8 @@ class RunWriter {
   void EndChunk();
 
   File& file_;
+  const io::Codec* const codec_;
+  std::string compressed_;
   std::string buffer_;
   int64_t buffer_offset_;  // In the file.
   size_t filled_ = 0;
@@ -82,6 +87,7 @@ class RunReader {
   std::atomic<int64_t>* bytes_read_;
   int64_t done_ = 0;  // Bytes of the run.
   std::unique_ptr<char[]> buffer_;
+  std::string decompressed_;
   const char* next_ = nullptr;
   const char* chunk_end_ = nullptr;
   absl::Status status_;

@@ -19,6 +19,12 @@
       <artifactId>hadoop-client-runtime</artifactId>
       <version>${hadoop.version}</version>
     </dependency>
+    <!-- Hadoop's Lz4Codec needs it. -->
+    <dependency>
+      <groupId>org.lz4</groupId>
+      <artifactId>lz4-java</artifactId>
+      <version>1.7.1</version>
+    </dependency>
     <!-- Shows the client's warnings, so that a test notices a fault that it worked around. -->
     <dependency>
       <groupId>org.slf4j</groupId>

@@ -80,6 +80,17 @@ TEST_F(StandaloneTest, SortsCompressedInputIntoCompressedOutput) {
               HasSubstr("b.gz: the compressed data is cut short at byte"));
 }
 
+TEST_F(StandaloneTest, CompressedMapOutputIsSmallerAndGivesTheSameResult) {
+  Shell("seq -f %050.0f 100000 | rev > $1/in", dir_.path());
+  const int64_t plain = CounterIn(Job({"example", "sort"}), "Reduce shuffle bytes");
+  const std::string expected = Output();
+  const CommandResult job = Job({"example", "sort"}, {{"mapreduce.map.output.compress", "true"},
+                                                      {"mapreduce.task.io.sort.mb", "1"},
+                                                      {"mapreduce.task.io.sort.factor", "3"}});
+  EXPECT_TRUE(Output() == expected) << job;
+  EXPECT_LT(CounterIn(job, "Reduce shuffle bytes"), plain / 3);
+}
+
 TEST_F(StandaloneTest, FindsEachYearsHighestGoodTemperature) {
   std::string records;
   for (const auto& [year, reading] : {std::pair(1950, "+00111"),

@@ -125,6 +125,16 @@ inline const TextKey kOutputCodec({
     .default_value = "org.apache.hadoop.io.compress.DefaultCodec",
     .description = "The codec of compressed output: its class name, or a short one such as `gzip`.",
 });
+inline const BoolKey kCompressMapOutput({
+    .name = "mapreduce.map.output.compress",
+    .default_value = "false",
+    .description = "Whether map output is compressed, on disk and on its way to the reduces.",
+});
+inline const TextKey kMapOutputCodec({
+    .name = "mapreduce.map.output.compress.codec",
+    .default_value = "org.apache.hadoop.io.compress.Lz4Codec",
+    .description = "The codec of compressed map output.",
+});
 inline const IntKey kShufflePort({
     .name = "mapreduce.shuffle.port",
     .default_value = "13562",

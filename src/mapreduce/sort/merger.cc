@@ -21,7 +21,7 @@ Merger::Contender Merger::Build(size_t node) {
 size_t MergeableCount(std::span<const shuffle::Run> runs, const MergeLimits& limits) {
   size_t count = 0;
   for (int64_t bytes = 0; count < std::min(runs.size(), limits.runs); ++count) {
-    bytes += runs[count].extent.largest_chunk();
+    bytes += runs[count].extent.largest_chunk() * (runs[count].codec != nullptr ? 2 : 1);
     if (bytes > limits.bytes && count >= 2) break;
   }
   return count;

@@ -122,6 +122,7 @@ absl::StatusOr<pb::JobPlan> PlanJob(const JobRequest& request, const yarn::Resou
   ASSIGN_OR_RETURN(const int64_t map_mb, TaskMemoryMb(keys::kMapMemoryMb, configuration, capacity));
   ASSIGN_OR_RETURN(const int64_t reduce_mb,
                    TaskMemoryMb(keys::kReduceMemoryMb, configuration, capacity));
+  RETURN_IF_ERROR(MapOutputCodec(configuration).status());
   if (configuration.Get(keys::kCompressOutput)) {
     ASSIGN_OR_RETURN(const io::Codec* const codec,
                      io::CodecNamed(configuration.Get(keys::kOutputCodec)));

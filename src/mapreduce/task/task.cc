@@ -22,6 +22,11 @@ absl::Status RunUserCode(const std::function<absl::Status()>& run) {
   }
 }
 
+absl::StatusOr<const io::Codec*> MapOutputCodec(const Configuration& configuration) {
+  if (!configuration.Get(keys::kCompressMapOutput)) return nullptr;
+  return io::CodecNamed(configuration.Get(keys::kMapOutputCodec));
+}
+
 float Task::progress() const {
   const int64_t total = bytes_total_;
   return total == 0 ? 0 : std::min(1.0F, static_cast<float>(bytes_done_) / total);
@@ -71,7 +76,8 @@ absl::Status Task::WriteOutput(const std::string& uri, const CounterName& record
 
 absl::StatusOr<pb::MapOutputIndex> Task::MapToShuffle(const pb::InputSplit& split, File& file) {
   ASSIGN_OR_RETURN(const int64_t start, file.Size());
-  shuffle::RunWriter writer(file, start);
+  ASSIGN_OR_RETURN(const io::Codec* const codec, MapOutputCodec(job_.configuration));
+  shuffle::RunWriter writer(file, start, codec);
   const std::vector<std::string> boundaries(job_.spec.boundaries().begin(),
                                             job_.spec.boundaries().end());
   const ShuffleTarget target{
@@ -101,7 +107,11 @@ absl::Status Task::MapToOutput(const pb::InputSplit& split, const std::string& o
 absl::Status Task::Reduce(std::vector<shuffle::Run> runs,
                           const std::filesystem::path& scratch_folder,
                           const std::string& output_uri) {
-  for (const shuffle::Run& run : runs) bytes_total_ += run.extent.length();
+  ASSIGN_OR_RETURN(const io::Codec* const codec, MapOutputCodec(job_.configuration));
+  for (shuffle::Run& run : runs) {
+    run.codec = codec;
+    bytes_total_ += run.extent.length();
+  }
   counters_.Add(counter::kShuffleBytes, bytes_total_);
   const MergeLimits limits{.runs = static_cast<size_t>(job_.configuration.Get(keys::kMergeFactor)),
                            .bytes = SortBytes(job_.spec.reduce_memory_mb())};

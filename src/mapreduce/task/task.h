@@ -26,6 +26,9 @@ struct JobContext {
 // Turns what the job's own code throws into an error.
 absl::Status RunUserCode(const std::function<absl::Status()>& run);
 
+// Null if map output is not compressed.
+absl::StatusOr<const io::Codec*> MapOutputCodec(const Configuration& configuration);
+
 // Call one Map or Reduce function, once. Only progress() may be called from another thread.
 class Task {
  public:
