@@ -11,3 +11,9 @@ foreach(name ${codec_libraries})
   find_library(TUSK_ARCHIVE_${name} lib${name}.a REQUIRED)
   target_link_libraries(tusk_io PRIVATE ${TUSK_ARCHIVE_${name}})
 endforeach()
+
+# Avro parses schemas with Jansson, of which its package brings only the shared library.
+find_library(TUSK_ARCHIVE_avro libavro.a REQUIRED)
+find_library(TUSK_ARCHIVE_lzma liblzma.a REQUIRED)
+find_library(TUSK_JANSSON NAMES libjansson.a libjansson.so.4 REQUIRED)
+target_link_libraries(tusk_io PRIVATE ${TUSK_ARCHIVE_avro} ${TUSK_JANSSON} ${TUSK_ARCHIVE_lzma})

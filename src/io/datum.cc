@@ -17,6 +17,11 @@ std::string_view Datum<double>::Text(double value, Scratch& scratch) {
   char* end = std::to_chars(scratch.begin(), scratch.end(), value,
                             is_plain ? std::chars_format::fixed : std::chars_format::scientific)
                   .ptr;
+  // With two digits to fill, Java takes the nearest: 4.9E-324, not 5.0E-324.
+  if (!is_plain && std::find(scratch.data(), end, '.') == end) {
+    end =
+        std::to_chars(scratch.begin(), scratch.end(), value, std::chars_format::scientific, 1).ptr;
+  }
   char* const letter = std::find(scratch.data(), end, 'e');
   const int64_t exponent = is_plain ? 0 : ParseInt({letter + 1, end}).value();
   end = letter;

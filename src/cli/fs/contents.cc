@@ -10,6 +10,7 @@
 #include "cli/fs/copier.h"
 #include "fs/file_util.h"
 #include "fs/local_file_system.h"
+#include "io/avro/text.h"
 #include "io/codec/streams.h"
 
 namespace tusk::cli {
@@ -31,7 +32,6 @@ absl::StatusOr<std::string> ReadStart(fs::Reader& reader) {
 
 // The container format that a file's first bytes show, if any.
 std::optional<std::string_view> ContainerOf(std::string_view start) {
-  if (start.starts_with("Obj\x01")) return "Avro";
   // The version that follows is a byte that no text has there.
   if (start.size() > 3 && start.starts_with("SEQ") && start[3] >= 1 && start[3] <= 6) {
     return "SequenceFile";
@@ -46,6 +46,7 @@ absl::Status EmitBytes(const PathItem& /*item*/, fs::Reader& reader) {
 // The decoding step of -text.
 absl::Status EmitText(const PathItem& item, fs::Reader& reader) {
   ASSIGN_OR_RETURN(const std::string start, ReadStart(reader));
+  if (io::IsAvro(start)) return io::AvroToText(reader, item.shown, Emit);
   if (const auto encoding = ContainerOf(start)) {
     return Error(ErrorKind::kUnsupported,
                  "`{}': decoding {} files is unsupported; pipe -cat into a program that reads them",
@@ -121,7 +122,7 @@ const ShellVerb kCat({
 const ShellVerb kText({
     .name = "text",
     .usage = "[-ignoreCrc] <src> ...",
-    .help = "Like -cat, but decompresses files. It refuses SequenceFiles and Avro files.",
+    .help = "Like -cat, but decodes compressed files and Avro files. It refuses SequenceFiles.",
     .min_operands = 1,
     .run = EmitEach<EmitText>,
 });
