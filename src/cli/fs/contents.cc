@@ -12,6 +12,7 @@
 #include "fs/local_file_system.h"
 #include "io/avro/text.h"
 #include "io/codec/streams.h"
+#include "io/sequence_file/text.h"
 
 namespace tusk::cli {
 namespace {
@@ -30,49 +31,44 @@ absl::StatusOr<std::string> ReadStart(fs::Reader& reader) {
   return start;
 }
 
-// The container format that a file's first bytes show, if any.
-std::optional<std::string_view> ContainerOf(std::string_view start) {
+bool IsSequenceFile(std::string_view start) {
   // The version that follows is a byte that no text has there.
-  if (start.size() > 3 && start.starts_with("SEQ") && start[3] >= 1 && start[3] <= 6) {
-    return "SequenceFile";
-  }
-  return std::nullopt;
+  return start.size() > 3 && start.starts_with("SEQ") && start[3] >= 1 && start[3] <= 6;
 }
 
-absl::Status EmitBytes(const PathItem& /*item*/, fs::Reader& reader) {
+absl::Status EmitBytes(const Shell& /*shell*/, const PathItem& /*item*/, fs::Reader& reader) {
   return fs::ReadInPieces(reader, Emit);
 }
 
 // The decoding step of -text.
-absl::Status EmitText(const PathItem& item, fs::Reader& reader) {
+absl::Status EmitText(const Shell& shell, const PathItem& item, fs::Reader& reader) {
   ASSIGN_OR_RETURN(const std::string start, ReadStart(reader));
   if (io::IsAvro(start)) return io::AvroToText(reader, item.shown, Emit);
-  if (const auto encoding = ContainerOf(start)) {
-    return Error(ErrorKind::kUnsupported,
-                 "`{}': decoding {} files is unsupported; pipe -cat into a program that reads them",
-                 item.shown, *encoding);
+  if (IsSequenceFile(start)) {
+    return io::RenderSequenceFile(reader, item.shown, shell.configuration(), Emit);
   }
   // As in Hadoop, only gzip is known by its first bytes.
   const io::Codec* const codec =
       io::CodecOfPath(start.starts_with("\x1f\x8b") ? ".gz" : item.location.path);
   if (codec == nullptr) {
     RETURN_IF_ERROR(Emit(start));
-    return EmitBytes(item, reader);
+    return EmitBytes(shell, item, reader);
   }
   RETURN_IF_ERROR(reader.Seek(0));
-  return WithContext(EmitBytes(item, *io::Decompressing(*codec, reader)), "`{}'", item.shown);
+  return WithContext(EmitBytes(shell, item, *io::Decompressing(*codec, reader)), "`{}'",
+                     item.shown);
 }
 
-absl::Status EmitHead(const PathItem& /*item*/, fs::Reader& reader) {
+absl::Status EmitHead(const Shell& /*shell*/, const PathItem& /*item*/, fs::Reader& reader) {
   ASSIGN_OR_RETURN(const std::string start, ReadStart(reader));
   return Emit(start);
 }
 
-template <absl::Status (*kEmit)(const PathItem&, fs::Reader&)>
+template <absl::Status (*kEmit)(const Shell&, const PathItem&, fs::Reader&)>
 absl::Status EmitEach(Shell& shell) {
   shell.ForEach(shell.ExpandOperands(), [&](const PathItem& item) -> absl::Status {
     ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> reader, OpenSource(shell, item));
-    return kEmit(item, *reader);
+    return kEmit(shell, item, *reader);
   });
   return absl::OkStatus();
 }
@@ -86,7 +82,7 @@ absl::Status Tail(Shell& shell) {
       ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> reader, OpenSource(shell, item));
       const int64_t from = shown.value_or(reader->length() - kExcerptBytes);
       RETURN_IF_ERROR(reader->Seek(std::clamp<int64_t>(from, 0, reader->length())));
-      RETURN_IF_ERROR(EmitBytes(item, *reader));
+      RETURN_IF_ERROR(EmitBytes(shell, item, *reader));
       if (!shell.Has("-f")) return absl::OkStatus();
       shown = reader->position();
       std::this_thread::sleep_for(std::max<int64_t>(pause_millis, 1) * 1ms);
@@ -122,7 +118,7 @@ const ShellVerb kCat({
 const ShellVerb kText({
     .name = "text",
     .usage = "[-ignoreCrc] <src> ...",
-    .help = "Like -cat, but decodes compressed files and Avro files. It refuses SequenceFiles.",
+    .help = "Like -cat, but decodes compressed files, SequenceFiles and Avro files.",
     .min_operands = 1,
     .run = EmitEach<EmitText>,
 });
