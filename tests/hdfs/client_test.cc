@@ -84,6 +84,11 @@ TEST_F(HdfsClientTest, PutsAClientsOwnNodeFirst) {
   Must(WriteAll(From(1), data, {.replication = 1}));
   EXPECT_THAT(hdfs.Replicas(1), SizeIs(4));
   Must(WriteAll(file, data, {.overwrite = true}));
+  // A file closes once two replicas are reported.
+  ASSERT_TRUE(test::Eventually([&] {
+    return std::ranges::all_of(Must(fs.BlockLocations(file.path)),
+                               [](const BlockLocation& block) { return block.hosts.size() == 3; });
+  }));
   for (const BlockLocation& block : Must(From(2).fs->BlockLocations(file.path))) {
     EXPECT_THAT(block.hosts, testing::ElementsAre("127.0.0.3", testing::_, testing::_));
   }

@@ -16,6 +16,9 @@ TEST(ClusterJobTest, WordCountAndSortOfRealTextEqualCoreutils) {
   const TempDir dir;
   Shell(R"(cat /usr/include/*.h /usr/include/linux/*.h | tr -d '\r' > $1/text)", dir.path());
   cluster.MustRun({"fs", "-put", dir / "text", "/text"});
+  ASSERT_TRUE(Eventually([&] {
+    return cluster.MustRun({"fsck"}).find("Under-replicated blocks:\t0 ") != std::string::npos;
+  }));
 
   const CommandResult count =
       cluster.Run({"example", "wordcount", "-Dmapreduce.job.reduces=3", "/text", "/counts"});
