@@ -8,15 +8,20 @@
 
 namespace tusk::io {
 
-// Whether a text file of that name can be read in parts: if it is plain, or if it is bzip2 and the
-// delimiter cannot overlap itself, since compressed text cannot be searched backwards.
-bool IsSplittable(std::string_view path, std::string_view delimiter);
+// Whether a text file can be read in parts: if it is plain, or if it is bzip2 or indexed LZO and
+// the delimiter cannot overlap itself, since compressed text cannot be searched backwards. Does I/O
+// only for a .lzo file, and is kCorrupt if its index does not fit it.
+absl::StatusOr<bool> IsSplittable(const fs::Location& file, std::string_view delimiter);
 
-// The lines of one split of a text file, decompressed as its suffix says. Their offsets count from
-// the split's first block in a bzip2 file. `file` must outlive it.
+// Whether the path names the index of a .lzo file, which is not input.
+bool IsIndexFile(std::string_view path);
+
+// The lines of one split of a text file, decompressed as its suffix says. A split is any range of
+// bytes if the file is splittable, and otherwise the whole. In a compressed file, the lines'
+// offsets count from the split's first block. `file` is `path`, opened, and must outlive it.
 class TextSplit {
  public:
-  TextSplit(std::string_view path, fs::Reader& file, int64_t start, int64_t length,
+  TextSplit(const fs::Location& path, fs::Reader& file, int64_t start, int64_t length,
             LineReaderOptions options);
 
   LineReader& lines() { return *lines_; }

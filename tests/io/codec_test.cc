@@ -123,7 +123,7 @@ absl::StatusOr<std::string> JoinSplits(const std::string& bytes, int64_t split_s
   std::string text;
   for (int64_t start = 0; start < std::ssize(bytes); start += split_size) {
     StringReader file(bytes);
-    TextSplit split("a.bz2", file, start, std::min(split_size, file.length() - start),
+    TextSplit split({.path = "a.bz2"}, file, start, std::min(split_size, file.length() - start),
                     {.delimiter = delimiter});
     for (std::string_view line; split.lines().Next(line);) text.append(line).append(ending);
     RETURN_IF_ERROR(split.lines().status());
@@ -145,7 +145,7 @@ TEST(Bzip2SplitTest, SplitsGiveEachLineOnceWhereverBlocksEnd) {
           << split_size;
     }
   }
-  EXPECT_FALSE(IsSplittable("a.bz2", "aba"));
+  EXPECT_FALSE(Must(IsSplittable({.path = "a.bz2"}, "aba")));
 }
 
 TEST(Bzip2SplitTest, UnalignedBlocksAreFoundAndNoDamageIsSkipped) {

@@ -6,19 +6,20 @@
 
 #include "common/crc.h"
 #include "io/codec/blocks.h"
+#include "io/codec/lzop_format.h"
 
 namespace tusk::io {
 namespace {
 
-constexpr std::string_view kMagic{"\x89LZO\0\r\n\x1a\n", 9};
-// Three versions, the method, the level, the flags, a mode, a time, and the length of a name.
-constexpr size_t kFixedHeaderBytes = 25;
-constexpr size_t kFlagsOffset = 8;
+using lzop::kAdlerOfCompressed;
+using lzop::kAdlerOfData;
+using lzop::kCrcOfCompressed;
+using lzop::kCrcOfData;
+using lzop::kFixedHeaderBytes;
+using lzop::kFlagsOffset;
+using lzop::kMagic;
+
 constexpr uint16_t kOldestVersion = 0x0940;
-constexpr uint32_t kAdlerOfData = 0x1;
-constexpr uint32_t kAdlerOfCompressed = 0x2;
-constexpr uint32_t kCrcOfData = 0x100;
-constexpr uint32_t kCrcOfCompressed = 0x200;
 constexpr uint32_t kCrcOfHeader = 0x1000;
 constexpr uint32_t kExtraFieldOrFilter = 0x840;
 
@@ -115,11 +116,8 @@ class LzopDecompressor final : public BlockDecompressor {
         return Expect(Field::kStoredLength);
       case Field::kStoredLength: {
         stored_ = LoadBigEndian<uint32_t>(field.data());
-        if (stored_ == 0 || stored_ > length_ || length_ > kMaxPieceBytes)
-          return Damaged("a block's length is impossible");
-        const uint32_t sums = kAdlerOfData | kCrcOfData |
-                              (stored_ < length_ ? kAdlerOfCompressed | kCrcOfCompressed : 0);
-        return Expect(Field::kBlock, std::popcount(flags_ & sums) * sizeof(uint32_t) + stored_);
+        ASSIGN_OR_RETURN(const size_t body, lzop::BlockBodyBytes(flags_, length_, stored_));
+        return Expect(Field::kBlock, body);
       }
       case Field::kBlock:
         RETURN_IF_ERROR(Decode(field));
@@ -160,8 +158,8 @@ class LzopDecompressor final : public BlockDecompressor {
 }  // namespace
 
 Codec::Spec LzopSpec() {
-  return {"com.hadoop.compression.lzo.LzopCodec", ".lzo", std::make_unique<LzopCompressor>,
-          std::make_unique<LzopDecompressor>};
+  return {"com.hadoop.compression.lzo.LzopCodec", std::string(lzop::kSuffix),
+          std::make_unique<LzopCompressor>, std::make_unique<LzopDecompressor>};
 }
 
 Codec::Spec LzoSpec() {
