@@ -53,7 +53,8 @@ absl::Status SampleAt(const JobRequest& request, const pb::InputSplit& split, fs
                       int64_t offset, int64_t bytes, std::vector<std::string>& keys) {
   io::LineReaderOptions options{.delimiter = request.configuration.Get(keys::kRecordDelimiter)};
   const bool is_plain = io::CodecOfPath(split.uri()) == nullptr;
-  io::TextSplit text(split.uri(), file, split.start() + (is_plain ? offset : 0),
+  ASSIGN_OR_RETURN(const fs::Location input, request.file_systems.Resolve(split.uri()));
+  io::TextSplit text(input, file, split.start() + (is_plain ? offset : 0),
                      is_plain ? std::min(bytes, split.length() - offset) : split.length(),
                      std::move(options));
   if (!is_plain) text.lines().EndAt(bytes);

@@ -69,8 +69,8 @@ class Planner {
                    pattern.Uri());
     }
     for (const fs::FileStatus& match : matches) {
-      RETURN_IF_ERROR(match.is_directory ? AddFolder(*pattern.fs, match.path)
-                                         : AddFile(*pattern.fs, match));
+      RETURN_IF_ERROR(match.is_directory ? AddFolder(pattern.fs, match.path)
+                                         : AddFile(pattern.fs, match));
     }
     return absl::OkStatus();
   }
@@ -81,8 +81,8 @@ class Planner {
   }
 
  private:
-  absl::Status AddFolder(fs::FileSystem& fs, const std::string& folder) {
-    ASSIGN_OR_RETURN(const std::vector<fs::FileStatus> entries, fs.List(folder));
+  absl::Status AddFolder(const std::shared_ptr<fs::FileSystem>& fs, const std::string& folder) {
+    ASSIGN_OR_RETURN(const std::vector<fs::FileStatus> entries, fs->List(folder));
     for (const fs::FileStatus& entry : entries) {
       if (IsHidden(entry)) continue;
       if (!entry.is_directory) {
@@ -91,24 +91,25 @@ class Planner {
         RETURN_IF_ERROR(AddFolder(fs, entry.path));
       } else if (!ignore_subfolders_) {
         return Error(ErrorKind::kIsDirectory,
-                     "the input has a subfolder, {}{}; to read it too, give -D {}=true", fs.uri(),
+                     "the input has a subfolder, {}{}; to read it too, give -D {}=true", fs->uri(),
                      entry.path, keys::kRecursiveInput.name());
       }
     }
     return absl::OkStatus();
   }
 
-  absl::Status AddFile(fs::FileSystem& fs, const fs::FileStatus& file) {
-    const std::string uri = fs.uri() + file.path;
+  absl::Status AddFile(const std::shared_ptr<fs::FileSystem>& fs, const fs::FileStatus& file) {
+    if (io::IsIndexFile(file.path)) return absl::OkStatus();
+    const std::string uri = fs->uri() + file.path;
     if (IsArchive(file.path)) {
       return Error(ErrorKind::kUnsupported,
                    "{} is in a format that jobs cannot read; unpack it first", uri);
     }
-    ASSIGN_OR_RETURN(const std::vector<fs::BlockLocation> blocks, fs.BlockLocations(file.path));
+    ASSIGN_OR_RETURN(const std::vector<fs::BlockLocation> blocks, fs->BlockLocations(file.path));
+    ASSIGN_OR_RETURN(const bool is_splittable, io::IsSplittable({fs, file.path}, delimiter_));
     const int64_t size =
-        io::IsSplittable(file.path, delimiter_)
-            ? std::max({int64_t{1}, min_size_, std::min(max_size_, file.block_size)})
-            : INT64_MAX;
+        is_splittable ? std::max({int64_t{1}, min_size_, std::min(max_size_, file.block_size)})
+                      : INT64_MAX;
     int64_t start = 0;
     do {  // Even an empty file has a split.
       if (splits_.size() == kMaxSplits) {

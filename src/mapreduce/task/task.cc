@@ -43,7 +43,7 @@ absl::Status Task::ReadSplit(const pb::InputSplit& split,
   ASSIGN_OR_RETURN(const fs::Location input, job_.file_systems.Resolve(split.uri()));
   ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> file, input.fs->Open(input.path));
   io::TextSplit text(
-      input.path, *file, split.start(), split.length(),
+      input, *file, split.start(), split.length(),
       {.delimiter = job_.configuration.Get(keys::kRecordDelimiter),
        .max_line_bytes = static_cast<size_t>(job_.spec.map_memory_mb() * kMiB / kMemoryPerLineByte),
        .bytes_read = &bytes_done_});
