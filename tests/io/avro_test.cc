@@ -5,6 +5,7 @@
 #include "io/avro/reader.h"
 #include "io/avro/text.h"
 #include "io/avro/writer.h"
+#include "io/salvage.h"
 #include "tests/support/testing.h"
 
 namespace tusk::io {
@@ -145,7 +146,9 @@ RC_GTEST_PROP(AvroTest, EveryCutButAfterASyncMarkerIsAnErrorOrASalvageWarning, (
     kept = read.records.size();
     RC_ASSERT(read.records == Strings(records.begin(), records.begin() + read.records.size()));
     const Outcome salvaged = Read(cut, {.salvage = true});
-    RC_ASSERT(salvaged.status.ok() && salvaged.warning == read.status);
+    RC_ASSERT(salvaged.status.ok());
+    RC_ASSERT(read.status ==
+              (salvaged.warning.ok() ? salvaged.warning : SuggestSalvage(salvaged.warning)));
     RC_ASSERT(salvaged.records == read.records);
     const Outcome split = ReadInSplits(cut, 97);
     RC_ASSERT(split.status == read.status && split.records == read.records);
@@ -221,9 +224,12 @@ TEST(AvroTest, DamageIsAnErrorEvenInSalvage) {
                 FailsWith(ErrorKind::kCorrupt, text));
   }
   const std::vector<std::array<std::string, 2>> blocks = {
-      {Long(1) + Long(kGiB), "raise max_block_bytes"}, {Long(1) + Long(-1), "claims"},
-      {Long(INT64_MAX) + Long(0), "claims"},           {Long(1) + Long(1) + "ab", "no sync marker"},
-      {Long(1) + Long(99) + "ab", "no sync marker"},   {std::string(11, '\xFF'), "64 bits"}};
+      {Long(1) + Long(kGiB), "raise tusk.io.avro.block.limit"},
+      {Long(1) + Long(-1), "claims"},
+      {Long(INT64_MAX) + Long(0), "claims"},
+      {Long(1) + Long(1) + "ab", "no sync marker"},
+      {Long(1) + Long(99) + "ab", "no sync marker"},
+      {std::string(11, '\xFF'), "64 bits"}};
   for (const auto& [block, text] : blocks) {
     EXPECT_THAT(Read(FileWithBlock(kBytes, block), options).status,
                 FailsWith(ErrorKind::kCorrupt, text));
@@ -238,7 +244,7 @@ TEST(AvroTest, TheLimitBoundsTheHeaderAndExpandedBlocks) {
     EXPECT_THAT(Read(bytes, {.max_block_bytes = 5001}).status,
                 FailsWith(ErrorKind::kCorrupt, "Avro block at offset"));
     EXPECT_THAT(Read(bytes, {.max_block_bytes = 20}).status,
-                FailsWith(ErrorKind::kCorrupt, "raise max_block_bytes"));
+                FailsWith(ErrorKind::kCorrupt, "raise tusk.io.avro.block.limit"));
   }
 }
 

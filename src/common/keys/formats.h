@@ -24,5 +24,39 @@ inline const SizeKey kSequenceRecordLimit({
     .min = 1024,
     .max = 2'000'000'000,
 });
+inline const SizeKey kAvroBlockLimit({
+    .name = "tusk.io.avro.block.limit",
+    .default_value = "128m",
+    .description =
+        "The largest header or block, and so record, that may be read from an Avro file.",
+    .min = 1024,
+    .max = 2'000'000'000,
+});
+inline const BoolKey kSalvage({
+    .name = "tusk.io.salvage",
+    .default_value = "false",
+    .description = "Whether a SequenceFile or Avro file that is cut short gives its whole records "
+                   "and a warning, rather than an error. Other damage is always an error.",
+});
+inline const IntKey kMapIndexInterval({
+    .name = "io.map.index.interval",
+    .default_value = "128",
+    .description = "The records of a MapFile for each entry of its index.",
+    .min = 1,
+    .max = INT32_MAX,
+});
+inline const IntKey kBloomKeys({
+    .name = "io.mapfile.bloom.size",
+    .default_value = "1048576",
+    .description = "The keys in each row of a BloomMapFile's filter, which grows a row at a time.",
+    .min = 1,
+    .max = INT32_MAX,
+});
+inline const RealKey kBloomErrorRate({
+    .name = "io.mapfile.bloom.error.rate",
+    .default_value = "0.005",
+    .description = "How often a full row of a BloomMapFile's filter claims a key that it lacks.",
+    .max = 1,
+});
 
 }  // namespace tusk::keys

@@ -10,6 +10,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "common/bytes.h"
+#include "common/keys/formats.h"
 #include "common/text.h"
 #include "io/codec/codec.h"
 
@@ -25,9 +26,8 @@ absl::Status Damaged(std::string_view codec) {
 }
 
 absl::Status TooLarge(size_t limit) {
-  return Error(ErrorKind::kCorrupt,
-               "it expands to over {}; if that is right, raise max_block_bytes",
-               FormatBytes(static_cast<int64_t>(limit)));
+  return Error(ErrorKind::kCorrupt, "it expands to over {}; if that is right, raise {}",
+               FormatBytes(static_cast<int64_t>(limit)), keys::kAvroBlockLimit.name());
 }
 
 absl::Status OutOfMemory(std::string_view codec) {

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "common/keys/formats.h"
 #include "common/text.h"
 #include "io/avro/encoding.h"
+#include "io/salvage.h"
 
 namespace tusk::io {
 namespace {
@@ -11,12 +13,15 @@ namespace {
 constexpr int64_t kReadBytes = 64 * kKiB;
 
 absl::Status CutShort(int64_t file_length) {
-  return Error(ErrorKind::kEndOfFile,
-               "the file is cut short at offset {}; restore it, or keep only its whole records",
-               file_length);
+  return Error(ErrorKind::kEndOfFile, "the file is cut short at offset {}", file_length);
 }
 
 }  // namespace
+
+AvroReaderOptions AvroReaderOptions::From(const Configuration& configuration) {
+  return {.max_block_bytes = configuration.Get(keys::kAvroBlockLimit),
+          .salvage = configuration.Get(keys::kSalvage)};
+}
 
 AvroReader::AvroReader(fs::Reader& file, std::string name, const AvroReaderOptions& options)
     : file_(file),
@@ -84,8 +89,8 @@ absl::Status AvroReader::ReadHeader() {
     if (!Is(in.status(), ErrorKind::kEndOfFile)) return in.status();
     if (std::ssize(bytes) < size) return CutShort(std::ssize(bytes));
     if (size == options_.max_block_bytes) {
-      return Error(ErrorKind::kCorrupt, "it is over {}; if that is right, raise max_block_bytes",
-                   FormatBytes(size));
+      return Error(ErrorKind::kCorrupt, "it is over {}; if that is right, raise {}",
+                   FormatBytes(size), keys::kAvroBlockLimit.name());
     }
   }
 }
@@ -131,10 +136,9 @@ absl::Status AvroReader::ReadBlock() {
     return Error(ErrorKind::kCorrupt, "it claims {} records in {} bytes", count, size);
   }
   if (size > options_.max_block_bytes) {
-    return Error(
-        ErrorKind::kCorrupt,
-        "it claims {} bytes, over the limit of {}; if that is right, raise max_block_bytes", size,
-        FormatBytes(options_.max_block_bytes));
+    return Error(ErrorKind::kCorrupt,
+                 "it claims {} bytes, over the limit of {}; if that is right, raise {}", size,
+                 FormatBytes(options_.max_block_bytes), keys::kAvroBlockLimit.name());
   }
   position_ += std::ssize(head) - std::ssize(in.rest());
 
@@ -205,8 +209,13 @@ absl::Status AvroReader::Locate(const absl::Status& error) const {
 void AvroReader::Stop(const absl::Status& error) {
   stopped_ = true;
   // The kind alone would not do: a failed read may be kEndOfFile too.
-  const bool is_cut = error == CutShort(file_.length());
-  (options_.salvage && is_cut ? warning_ : status_) = Locate(error);
+  if (error != CutShort(file_.length())) {
+    status_ = Locate(error);
+  } else if (options_.salvage) {
+    warning_ = Locate(error);
+  } else {
+    status_ = SuggestSalvage(Locate(error));
+  }
 }
 
 }  // namespace tusk::io

@@ -25,6 +25,9 @@ struct AvroReaderOptions {
   int64_t max_record_values = 16 * kMiB;
   // Makes a file that is cut short a warning. Other damage stays an error.
   bool salvage = false;
+
+  // The whole file, as tusk.io.avro.block.limit and tusk.io.salvage say.
+  static AvroReaderOptions From(const Configuration& configuration);
 };
 
 // The records of one split. However a file is cut, its splits together give each record once: a

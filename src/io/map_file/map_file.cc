@@ -2,9 +2,23 @@
 
 #include <algorithm>
 
+#include "common/keys/formats.h"
 #include "fs/file_util.h"
 
 namespace tusk::io {
+
+absl::StatusOr<MapWriteOptions> MapWriteOptions::From(const Configuration& configuration,
+                                                      bool with_bloom) {
+  MapWriteOptions options{.index_interval = configuration.Get(keys::kMapIndexInterval)};
+  ASSIGN_OR_RETURN(options.data, SequenceWriteOptions::From(configuration));
+  if (with_bloom) {
+    ASSIGN_OR_RETURN(
+        options.bloom,
+        BloomFilter::Create(static_cast<int32_t>(configuration.Get(keys::kBloomKeys)),
+                            static_cast<float>(configuration.Get(keys::kBloomErrorRate))));
+  }
+  return options;
+}
 
 absl::StatusOr<MapIndexWriter> MapIndexWriter::Create(const fs::Location& file,
                                                       const std::string& key_class,

@@ -22,6 +22,10 @@ struct MapWriteOptions {
   SequenceWriteOptions data;  // Its key class must be known, and have an order.
   int64_t index_interval = kDefaultIndexInterval;  // In records.
   std::optional<BloomFilter> bloom;                // An empty filter, to make a BloomMapFile.
+
+  // As the io.seqfile, io.map and io.mapfile keys say. The caller names the two classes.
+  static absl::StatusOr<MapWriteOptions> From(const Configuration& configuration,
+                                              bool with_bloom = false);
 };
 
 // Chooses and writes the entries of an index.

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "common/keys/formats.h"
+#include "io/salvage.h"
 
 namespace tusk::io {
 namespace {
@@ -22,7 +23,8 @@ absl::Status CutShort(int64_t length) {
 }  // namespace
 
 SequenceReadOptions SequenceReadOptions::From(const Configuration& configuration) {
-  return {.record_limit = configuration.Get(keys::kSequenceRecordLimit)};
+  return {.record_limit = configuration.Get(keys::kSequenceRecordLimit),
+          .salvage = configuration.Get(keys::kSalvage)};
 }
 
 absl::StatusOr<SequenceReader> SequenceReader::Open(fs::Reader& file, std::string name,
@@ -115,7 +117,13 @@ absl::StatusOr<bool> SequenceReader::Next() {
         header_.compression == SequenceCompression::kBlock ? ReadFromBlock() : ReadRecord();
     if (!status.ok()) {
       ended_ = true;
-      (options_.salvage && Is(status, ErrorKind::kEndOfFile) ? warning_ : error_) = Locate(status);
+      if (!Is(status, ErrorKind::kEndOfFile)) {
+        error_ = Locate(status);
+      } else if (options_.salvage) {
+        warning_ = Locate(status);
+      } else {
+        error_ = SuggestSalvage(Locate(status));
+      }
     }
   }
   if (!error_.ok()) return error_;

@@ -10,6 +10,17 @@ namespace {
 
 constexpr size_t kWriteBytes = 128 * kKiB;
 
+absl::Status CheckHeader(const SequenceHeader& header, std::string_view name) {
+  if (header.key_class.empty() || header.value_class.empty() ||
+      (header.compression != SequenceCompression::kNone && header.codec == nullptr)) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "cannot write the SequenceFile {}: give its header a key class, a value class "
+                 "and, if it is compressed, a codec",
+                 name);
+  }
+  return absl::OkStatus();
+}
+
 }  // namespace
 
 absl::StatusOr<SequenceWriteOptions> SequenceWriteOptions::From(
@@ -32,16 +43,16 @@ absl::StatusOr<SequenceWriteOptions> SequenceWriteOptions::From(
 absl::StatusOr<SequenceWriter> SequenceWriter::Create(const fs::Location& file,
                                                       SequenceWriteOptions options,
                                                       const fs::CreateOptions& create) {
-  const SequenceHeader& header = options.header;
-  if (header.key_class.empty() || header.value_class.empty() ||
-      (header.compression != SequenceCompression::kNone && header.codec == nullptr)) {
-    return Error(ErrorKind::kInvalidArgument,
-                 "cannot write the SequenceFile {}: give its header a key class, a value class "
-                 "and, if it is compressed, a codec",
-                 file.path);
-  }
+  RETURN_IF_ERROR(CheckHeader(options.header, file.path));
   ASSIGN_OR_RETURN(std::unique_ptr<fs::Writer> out, file.fs->Create(file.path, create));
   return SequenceWriter(std::move(out), file.path, std::move(options));
+}
+
+absl::StatusOr<SequenceWriter> SequenceWriter::Create(std::unique_ptr<fs::Writer> file,
+                                                      std::string name,
+                                                      SequenceWriteOptions options) {
+  RETURN_IF_ERROR(CheckHeader(options.header, name));
+  return SequenceWriter(std::move(file), std::move(name), std::move(options));
 }
 
 SequenceWriter::SequenceWriter(std::unique_ptr<fs::Writer> file, std::string name,

@@ -30,6 +30,9 @@ class SequenceWriter {
   static absl::StatusOr<SequenceWriter> Create(const fs::Location& file,
                                                SequenceWriteOptions options,
                                                const fs::CreateOptions& create = {});
+  // Writes to `file`, which is empty, and which Close closes. `name` is for messages.
+  static absl::StatusOr<SequenceWriter> Create(std::unique_ptr<fs::Writer> file, std::string name,
+                                               SequenceWriteOptions options);
 
   // Takes serialized values of the header's classes. A record over the limit is kInvalidArgument.
   absl::Status AppendRaw(std::string_view key, std::string_view value);
