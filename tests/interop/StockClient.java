@@ -21,7 +21,7 @@ import org.apache.hadoop.hdfs.protocol.DatanodeInfo;
 import org.apache.hadoop.util.ToolRunner;
 
 /**
- * Runs Hadoop's shell and calls its file API on request, so that many tests share one JVM.
+ * Runs Hadoop's shell, its file API and FormatsClient on request, so that tests share one JVM.
  *
  * <p>A request is a line of tab-separated fields: standard input in base64, a verb, and its
  * arguments. The answer is a line of the exit code, and standard output and error in base64.
@@ -53,6 +53,8 @@ public final class StockClient {
     try {
       if (fields[1].equals("fs")) {
         exit = runShell(args);
+      } else if (fields[1].equals("formats")) {
+        FormatsClient.run(args);
       } else {
         call(fields[1], args);
       }

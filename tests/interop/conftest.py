@@ -114,16 +114,23 @@ def tusk(cluster: Cluster) -> TuskShell:
 
 
 @pytest.fixture(scope="session")
-def jvm() -> Iterator[subprocess.Popen[bytes]]:
+def jvm(tmp_path_factory: pytest.TempPathFactory) -> Iterator[subprocess.Popen[bytes]]:
+    classes = tmp_path_factory.mktemp("classes")
+    classpath = f"{classes}:{os.environ['HADOOP_CLIENT_CLASSPATH']}"
+    sources = Path(__file__).parent.glob("*.java")
+    javac = ["javac", "-J-XX:TieredStopAtLevel=1", "-proc:none", "-cp", classpath, "-d", classes]
+    subprocess.run([*javac, *sources], check=True, timeout=TIMEOUT)
     argv = [
         "java",
         "-XX:TieredStopAtLevel=1",
         "-XX:+UseSerialGC",
         "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
         "-Dorg.slf4j.simpleLogger.log.org.apache.hadoop.util.NativeCodeLoader=off",
+        "-Dorg.slf4j.simpleLogger.log.org.apache.hadoop.io.compress.bzip2.Bzip2Factory=off",
+        "-Dorg.slf4j.simpleLogger.log.org.apache.hadoop.io.compress.zlib.ZlibFactory=off",
         "-cp",
-        os.environ["HADOOP_CLIENT_CLASSPATH"],
-        Path(__file__).with_name("StockClient.java"),
+        classpath,
+        "StockClient",
     ]
     env = {**os.environ, **LOCALE}
     with subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=env) as process:

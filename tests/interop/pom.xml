@@ -25,6 +25,17 @@
       <artifactId>lz4-java</artifactId>
       <version>1.7.1</version>
     </dependency>
+    <!-- Avro's own library, and what its zstandard codec needs. -->
+    <dependency>
+      <groupId>org.apache.avro</groupId>
+      <artifactId>avro</artifactId>
+      <version>1.12.1</version>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-4</version>
+    </dependency>
     <!-- Shows the client's warnings, so that a test notices a fault that it worked around. -->
     <dependency>
       <groupId>org.slf4j</groupId>
