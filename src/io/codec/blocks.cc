@@ -128,8 +128,9 @@ absl::Status BlockCompressor::Finish(std::string& out) {
 }
 
 char* BlockDecompressor::Room(size_t size) {
-  if (decoded_.size() < size) decoded_.resize(size);
-  return decoded_.data();
+  if (size > out_.size() && size > decoded_.size()) decoded_.resize(size);
+  room_ = size > out_.size() ? decoded_.data() : out_.data();
+  return room_;
 }
 
 absl::Status BlockDecompressor::Step(std::string_view& in, std::span<char>& out) {
@@ -138,10 +139,12 @@ absl::Status BlockDecompressor::Step(std::string_view& in, std::span<char>& out)
     in.remove_prefix(field.size());
     if (field.size() < wanted_) field = field_.append(field);
     if (field.size() < wanted_) return absl::OkStatus();
+    out_ = out;
     ASSIGN_OR_RETURN(wanted_, OnField(field));
     field_.clear();
   }
-  const size_t count = ready_.copy(out.data(), out.size());
+  const size_t count = std::min(ready_.size(), out.size());
+  if (ready_.data() != out.data()) ready_.copy(out.data(), count);
   ready_.remove_prefix(count);
   out = out.subspan(count);
   return absl::OkStatus();

@@ -40,9 +40,10 @@ class BlockDecompressor : public Decompressor {
   bool IsBetweenStreams() const override { return field_.empty() && ready_.empty() && MayEnd(); }
 
  protected:
-  // Room for decoded bytes, which go out once they are given to Deliver.
+  // For OnField: room for decoded bytes, which go out once they are given to Deliver. It is the
+  // caller's own buffer if they fit there.
   char* Room(size_t size);
-  void Deliver(size_t size) { ready_ = {decoded_.data(), size}; }
+  void Deliver(size_t size) { ready_ = {room_, size}; }
 
  private:
   // Returns the size of the next field, which is above 0.
@@ -51,7 +52,9 @@ class BlockDecompressor : public Decompressor {
 
   size_t wanted_;
   std::string field_;
+  std::span<char> out_;  // Of the current Step.
   std::string decoded_;
+  char* room_ = nullptr;  // The start of one of those two.
   std::string_view ready_;
 };
 

@@ -2,7 +2,8 @@
 #ifdef TUSK_WITH_LZO
 
 #include <lzo/lzo1x.h>
-#include <zlib.h>
+
+#include <isa-l/igzip_lib.h>
 
 #include "common/crc.h"
 #include "io/codec/blocks.h"
@@ -27,7 +28,7 @@ const unsigned char* Bytes(const char* data) {
   return reinterpret_cast<const unsigned char*>(data);
 }
 unsigned char* Bytes(char* data) { return reinterpret_cast<unsigned char*>(data); }
-uint32_t Adler(std::string_view data) { return adler32_z(1, Bytes(data.data()), data.size()); }
+uint32_t Adler(std::string_view data) { return isal_adler32(1, Bytes(data.data()), data.size()); }
 
 size_t CompressRaw(std::string_view block, std::span<char> to) {
   thread_local std::string work(LZO1X_1_MEM_COMPRESS, '\0');

@@ -6,6 +6,8 @@ namespace tusk::io {
 namespace {
 
 constexpr size_t kBufferBytes = 256 * kKiB;
+// Several blocks of any codec, since a block that spans two slices must first be copied.
+constexpr size_t kSliceBytes = kMiB;
 
 class DecompressingReader final : public SequentialReader {
  public:
@@ -62,9 +64,9 @@ class CompressingWriter final : public fs::Writer {
   }
 
   absl::Status Write(std::string_view data) override {
-    for (; !data.empty() && status_.ok(); data = data.substr(std::min(data.size(), kBufferBytes))) {
+    for (; !data.empty() && status_.ok(); data = data.substr(std::min(data.size(), kSliceBytes))) {
       is_finished_ = false;
-      Pass(compressor_->Write(data.substr(0, kBufferBytes), output_));
+      Pass(compressor_->Write(data.substr(0, kSliceBytes), output_));
     }
     return status_;
   }
