@@ -11,3 +11,8 @@ endfunction()
 
 tusk_bench_program(storage_driver tusk_fs)
 tusk_bench_program(namenode_filler tusk_fs)
+tusk_bench_program(sequence_driver tusk_io)
+tusk_bench_program(codec_driver tusk_io)
+if(TUSK_WITH_LZO)
+  set_property(SOURCE driver/codec_driver.cc PROPERTY COMPILE_DEFINITIONS TUSK_WITH_LZO)
+endif()

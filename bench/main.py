@@ -4,11 +4,17 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import formats
 import jobs
 import namespace
 import storage
 
-SUITES = {"jobs": jobs.run, "storage": storage.run, "namespace": namespace.run}
+SUITES = {
+    "jobs": jobs.run,
+    "storage": storage.run,
+    "namespace": namespace.run,
+    "formats": formats.run,
+}
 
 
 def main() -> None:
