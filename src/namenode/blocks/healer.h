@@ -117,6 +117,8 @@ class Healer {
   Repair& RepairOf(Index block);
   // Ends the copies that have arrived, and the copies and verifications that never will.
   void SettleRepair(Index block, MonoTime now);
+  // Settles the block that an outcome names. kNone if it is gone, or then has no repair.
+  Index FindUnderRepair(int64_t block_id, MonoTime now);
   void EndCopy(Index block, Repair& repair, size_t position, bool failed, MonoTime now);
   int64_t FailuresOf(Index block, const DataNode* node) const;
 

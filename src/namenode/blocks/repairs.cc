@@ -257,13 +257,17 @@ void Healer::SettleRepair(Index block, MonoTime now) {
   if (is_outdated) repairs_.erase(found);
 }
 
-void Healer::OnCopyOutcome(DataNode& source, const pb::CopyOutcome& outcome, MonoTime now) {
-  const Index block = blocks_.map().Find(outcome.block_id());
-  if (block == kNone) return;
+Index Healer::FindUnderRepair(int64_t block_id, MonoTime now) {
+  const Index block = blocks_.map().Find(block_id);
+  if (block == kNone) return kNone;
   SettleRepair(block, now);
-  const auto found = repairs_.find(block);
-  if (found == repairs_.end()) return;
-  Repair& repair = found->second;
+  return repairs_.contains(block) ? block : kNone;
+}
+
+void Healer::OnCopyOutcome(DataNode& source, const pb::CopyOutcome& outcome, MonoTime now) {
+  const Index block = FindUnderRepair(outcome.block_id(), now);
+  if (block == kNone) return;
+  Repair& repair = repairs_.at(block);
   const auto copy = std::ranges::find_if(repair.copies, [&](const Copy& candidate) {
     return candidate.source == &source && candidate.target->id.uuid() == outcome.target_uuid();
   });
@@ -353,12 +357,9 @@ void Healer::Verify(Index block, const NodeList& nodes, Urgency urgency, MonoTim
 }
 
 void Healer::OnVerifyOutcome(DataNode& node, const pb::VerifyOutcome& outcome, MonoTime now) {
-  const Index block = blocks_.map().Find(outcome.block_id());
+  const Index block = FindUnderRepair(outcome.block_id(), now);
   if (block == kNone) return;
-  SettleRepair(block, now);
-  const auto found = repairs_.find(block);
-  if (found == repairs_.end()) return;
-  Repair& repair = found->second;
+  Repair& repair = repairs_.at(block);
   const std::optional<Verification>& asked = repair.verification;
   if (!asked || asked->node != &node || asked->number != outcome.number()) return;
 
