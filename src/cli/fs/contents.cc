@@ -43,7 +43,10 @@ absl::Status EmitBytes(const Shell& /*shell*/, const PathItem& /*item*/, fs::Rea
 // The decoding step of -text.
 absl::Status EmitText(const Shell& shell, const PathItem& item, fs::Reader& reader) {
   ASSIGN_OR_RETURN(const std::string start, ReadStart(reader));
-  if (io::IsAvro(start)) return io::AvroToText(reader, item.shown, Emit);
+  if (io::IsAvro(start)) {
+    return io::AvroToText(reader, item.shown, Emit,
+                          io::AvroReaderOptions::From(shell.configuration()));
+  }
   if (IsSequenceFile(start)) {
     return io::RenderSequenceFile(reader, item.shown, shell.configuration(), Emit);
   }

@@ -8,6 +8,7 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include "common/log.h"
 #include "io/avro/encoding.h"
 #include "io/avro/reader.h"
 #include "io/datum.h"
@@ -246,15 +247,17 @@ class JsonPrinter {
 
 bool IsAvro(std::string_view start) { return start.starts_with(kAvroMagic); }
 
-absl::Status AvroToText(fs::Reader& file, std::string name, const Sink& sink) {
+absl::Status AvroToText(fs::Reader& file, std::string name, const Sink& sink,
+                        const AvroReaderOptions& options) {
   ASSIGN_OR_RETURN(const std::unique_ptr<AvroReader> reader,
-                   AvroReader::Open(file, std::move(name)));
+                   AvroReader::Open(file, std::move(name), options));
   JsonPrinter printer(sink);
   while (printer.status().ok() && reader->Next()) {
     printer.Line(reader->schema().get(), reader->encoded());
   }
   printer.Flush();
   RETURN_IF_ERROR(printer.status());
+  if (!reader->warning().ok()) LogWarning("{}", reader->warning());
   return reader->status();
 }
 

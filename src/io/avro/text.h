@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "fs/file_system.h"
+#include "io/avro/reader.h"
 
 namespace tusk::io {
 
@@ -14,8 +14,10 @@ namespace tusk::io {
 bool IsAvro(std::string_view start);
 
 // Hands `sink` the whole of `file`, in pieces: a line for each record, in Avro's JSON encoding. The
-// records before any damage are given before the error, which calls the file `name`.
+// records before any damage are given before the error, which calls the file `name`. A warning
+// from salvage is logged.
 absl::Status AvroToText(fs::Reader& file, std::string name,
-                        const std::function<absl::Status(std::string_view)>& sink);
+                        const std::function<absl::Status(std::string_view)>& sink,
+                        const AvroReaderOptions& options = {});
 
 }  // namespace tusk::io

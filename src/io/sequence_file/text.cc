@@ -1,5 +1,6 @@
 #include "io/sequence_file/text.h"
 
+#include "common/log.h"
 #include "io/writable/writable.h"
 
 namespace tusk::io {
@@ -32,6 +33,7 @@ absl::Status RenderSequenceFile(fs::Reader& file, const std::string& name,
     const absl::StatusOr<bool> more = reader.Next();
     if (!more.ok() || !*more) {
       RETURN_IF_ERROR(sink(lines));
+      if (!reader.warning().ok()) LogWarning("{}", reader.warning());
       return more.status();
     }
     const size_t whole = lines.size();
