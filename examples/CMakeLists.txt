@@ -1,1 +1,2 @@
 tusk_executable(tusk-jobs Tusk::mapreduce)
+add_subdirectory(formats)
