@@ -1,2 +1,2 @@
-tusk_test(hdfs tusk_fs tusk_datanode tusk_namenode)
+tusk_test(hdfs tusk_io tusk_datanode tusk_namenode)
 add_dependencies(hdfs_test tusk tusk-namenode tusk-datanode tusk-secondarynamenode)

@@ -114,6 +114,17 @@ TEST_P(SortedFileTest, MergeRefusesUnsortedInputAndLeavesNothingBehind) {
   EXPECT_EQ(ReadSequence(output), (Numbers{{1, 0}, {1, 1}, {2, 1}, {3, 0}}));
 }
 
+TEST(MapWriteOptionsTest, FollowHadoopsKeys) {
+  const Configuration configuration =
+      test::MakeConfiguration({{"io.map.index.interval", "7"},
+                               {"io.mapfile.bloom.size", "100"},
+                               {"io.mapfile.bloom.error.rate", "0.25"}});
+  EXPECT_FALSE(Must(MapWriteOptions::From(configuration)).bloom.has_value());
+  const MapWriteOptions options = Must(MapWriteOptions::From(configuration, /*with_bloom=*/true));
+  EXPECT_EQ(options.index_interval, 7);
+  EXPECT_EQ(options.bloom.value().Serialize(), Must(BloomFilter::Create(100, 0.25F)).Serialize());
+}
+
 TEST(BloomFilterTest, GrowsKeepsEveryKeyAndRulesOutMostOthers) {
   BloomFilter written = Must(BloomFilter::Create(100, 0.005F));
   for (int i = 0; i < 300; ++i) written.Add(std::to_string(i));

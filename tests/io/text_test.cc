@@ -64,6 +64,15 @@ RC_GTEST_PROP(LineReaderTest, SplitsOfAnySizeGiveTheLinesOfTheWhole, ()) {
   }
 }
 
+TEST(LineReaderTest, APartOfADelimiterMayStartAWholeOne) {
+  for (const int64_t split_size : {1, 2, 3, 4, 5, 6}) {
+    EXPECT_THAT(ReadInSplits("xaaaby", split_size, {.delimiter = "aab", .read_bytes = 1}).value(),
+                ElementsAre(Line(0, "xa"), Line(5, "y")));
+    EXPECT_THAT(ReadInSplits("aaax", split_size, {.delimiter = "aa", .read_bytes = 1}).value(),
+                ElementsAre(Line(0, ""), Line(2, "ax")));
+  }
+}
+
 TEST(LineReaderTest, DropsAByteOrderMarkOnlyAtTheStart) {
   const std::string mark = "\xEF\xBB\xBF";
   for (const int64_t split_size : {1, 2, 100}) {

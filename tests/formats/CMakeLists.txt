@@ -1,0 +1,2 @@
+tusk_test(formats tusk_io)
+add_dependencies(formats_test tusk compress_stream decompress_file sequence_file)
