@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/executables.h"
 #include "yarn/records.h"
 
 namespace tusk::yarn {
@@ -21,7 +22,7 @@ inline constexpr char kMaxAttemptsVariable[] = "MAX_APP_ATTEMPTS";
 inline constexpr char kConfDirVariable[] = "TUSK_CONF_DIR";
 inline constexpr char kUserVariable[] = "HADOOP_USER_NAME";
 // The node's own executables. A launch context names one as "{{TUSK_BIN_DIR}}/tusk-mrapp".
-inline constexpr char kBinDirVariable[] = "TUSK_BIN_DIR";
+using tusk::kBinDirVariable;
 
 // A container starts in a working folder of its own, which holds its local resources and is removed
 // when it ends. Its standard output and error go to files in `log_dir`.
