@@ -12,6 +12,7 @@
 #include "fs/local_file_system.h"
 #include "io/avro/text.h"
 #include "io/codec/streams.h"
+#include "io/columnar/text.h"
 #include "io/sequence_file/text.h"
 
 namespace tusk::cli {
@@ -47,6 +48,7 @@ absl::Status EmitText(const Shell& shell, const PathItem& item, fs::Reader& read
     return io::AvroToText(reader, item.shown, Emit,
                           io::AvroReaderOptions::From(shell.configuration()));
   }
+  if (io::IsColumnar(start)) return io::ColumnarToText(reader, item.shown, Emit);
   if (IsSequenceFile(start)) {
     return io::RenderSequenceFile(reader, item.shown, shell.configuration(), Emit);
   }
@@ -121,7 +123,7 @@ const ShellVerb kCat({
 const ShellVerb kText({
     .name = "text",
     .usage = "[-ignoreCrc] <src> ...",
-    .help = "Like -cat, but decodes compressed files, SequenceFiles and Avro files.",
+    .help = "Like -cat, but decodes compressed files, SequenceFiles, Avro, Parquet and ORC.",
     .min_operands = 1,
     .run = EmitEach<EmitText>,
 });
