@@ -1,13 +1,12 @@
 // tusk-jobs, which `tusk example` runs.
-#include "lines.h"
-#include "max_temperature.h"
-#include "sort.h"
-#include "word_count.h"
+#include "examples.h"
 
 int main(int argc, char** argv) {
-  const tusk::Program examples{
-      .jobs = {tusk::Named<WordCount>("wordcount"), tusk::Named<MaxTemperature>("maxtemp"),
-               tusk::Named<Lines>("lines"), tusk::Named<Sort>("sort")},
-      .is_installed = true};
+  const tusk::Program examples{.commands = {{"wordcount", RunWordCount},
+                                            {"wordpairs", RunWordPairs},
+                                            {"maxtemp", RunMaxTemperature},
+                                            {"lines", RunLines},
+                                            {"sort", RunSort}},
+                               .is_installed = true};
   return tusk::Main(examples, argc, argv);
 }

@@ -45,7 +45,7 @@ absl::StatusOr<int> Job(Arguments args) {
 }
 
 const Command kJob("job", "Kill a job", Job);
-const Command kExample("example", "Run a built-in job: wordcount, maxtemp, lines or sort", Example);
+const Command kExample("example", "Run a built-in job, such as wordcount or sort", Example);
 const Command kRun("run", "Run a job written with the C++ API", Run);
 
 }  // namespace

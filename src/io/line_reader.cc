@@ -123,12 +123,9 @@ absl::Status LineReader::ReadMore() {
       std::min(options_.read_bytes,
                std::max<size_t>(std::max<int64_t>(to_split_end, 0), filled_) + kOverrunBytes);
   if (buffer_.size() < filled_ + wanted) buffer_.resize(filled_ + wanted);
-  const fs::Reader& counted = options_.progress_of != nullptr ? *options_.progress_of : file_;
-  const int64_t counted_before = counted.position();
   ASSIGN_OR_RETURN(const size_t got, file_.Read({buffer_.data() + filled_, wanted}));
   filled_ += got;
   at_end_of_file_ = got < wanted;
-  if (options_.bytes_read != nullptr) *options_.bytes_read += counted.position() - counted_before;
   if (options_.split_end != nullptr) EndAt(*options_.split_end);
   return absl::OkStatus();
 }

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <algorithm>
-#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <string>
@@ -17,13 +16,10 @@ struct LineReaderOptions {
   std::string delimiter;  // Empty means LF, CR or CRLF.
   size_t max_line_bytes = 128 * kMiB;
   size_t read_bytes = 256 * kKiB;
-  std::atomic<int64_t>* bytes_read = nullptr;  // Counts up, for another thread to watch.
 
   // For decompressed text, which starts at 0 wherever its split does.
   bool follows_another_split = false;
   const int64_t* split_end = nullptr;  // Replaces the length, and may fall with each read.
-  const fs::Reader* progress_of =
-      nullptr;  // The compressed file, whose bytes are the ones counted.
 };
 
 // The lines of one split of a text file. However a file is cut, its splits together give the same

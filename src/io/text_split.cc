@@ -47,7 +47,6 @@ TextSplit::TextSplit(const fs::Location& path, fs::Reader& file, int64_t start, 
   } else {
     read_blocks(std::make_unique<Bzip2SplitReader>(file, start, length));
   }
-  options.progress_of = &file;
   lines_.emplace(*decompressed_, 0, INT64_MAX, std::move(options));
 }
 

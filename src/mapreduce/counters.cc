@@ -9,8 +9,8 @@ Counters::Counters(const Proto& proto) {
     Add({counter.group(), counter.name()}, counter.value());
 }
 
-void Counters::Add(const CounterName& counter, int64_t amount) {
-  values_[{std::string(counter.group), std::string(counter.name)}] += amount;
+int64_t& Counters::At(const CounterName& counter) {
+  return values_[{std::string(counter.group), std::string(counter.name)}];
 }
 
 void Counters::Add(const Counters& other) {

@@ -50,7 +50,9 @@ class Counters {
   Counters() = default;
   explicit Counters(const Proto& proto);
 
-  void Add(const CounterName& counter, int64_t amount = 1);
+  // Made if need be. The reference lasts as long as this object.
+  int64_t& At(const CounterName& counter);
+  void Add(const CounterName& counter, int64_t amount = 1) { At(counter) += amount; }
   void Add(const Counters& other);
   int64_t Get(const CounterName& counter) const;
 

@@ -1,16 +1,17 @@
 // A job with its types erased. The runtime calls it once for each task; the loops over records are
-// inside, compiled with the job's own functions.
+// inside, compiled with the job's own functions. Each function may throw.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
+#include <typeinfo>
 #include <vector>
 
-#include "io/line_reader.h"
-#include "io/text_writer.h"
-#include "mapreduce/counters.h"
+#include "mapreduce/api/context.h"
 #include "mapreduce/sort/merger.h"
+#include "mapreduce/task/split_reader.h"
 #include "shuffle/run.h"
 
 namespace tusk {
@@ -24,24 +25,48 @@ namespace mapreduce {
 struct ShuffleTarget {
   shuffle::RunWriter& writer;
   size_t memory_bytes;
-  int partitions;
   std::span<const std::string> boundaries;  // For a total order.
 };
 
-// Each function may throw what the job's code throws.
+// How a format's input is divided.
+struct InputCode {
+  bool is_generated = false;        // It is a count of records, not a list of files.
+  std::string_view file_in_folder;  // What stands for a subfolder that has it.
+  bool (*is_splittable)(const InputFile&) = nullptr;  // At any byte. Null for never.
+  // If not null, it decides instead: the starts of all splits but the first.
+  std::vector<int64_t> (*split_points)(const InputFile&, int64_t split_bytes) = nullptr;
+};
+
+// An input format and the Map that reads it.
+struct MapCode {
+  std::string name;
+  InputCode input;
+  pb::MapOutputIndex (*to_shuffle)(Context&, SplitReader&, const ShuffleTarget&);
+  void (*to_output)(Context&, SplitReader&);
+  // Adds the encoded keys that the records map to.
+  void (*to_keys)(Context&, SplitReader&, std::vector<std::string>&);
+  // Writes an empty output, if its format allows a trial, so that bad settings show early.
+  void (*try_output)(Context&);
+};
+
+// Gives a reduce's input, merged in that order.
+using MergeOpener = std::function<Merger&(const KeyOrder&)>;
+
 struct JobCode {
   std::string name;
   int reduces;
   bool total_order;
-
-  absl::StatusOr<pb::MapOutputIndex> (*map_to_shuffle)(io::LineReader&, const ShuffleTarget&,
-                                                       Counters&);
-  void (*map_to_text)(io::LineReader&, io::TextWriter&);
-  // The encoded keys that the lines map to.
-  std::vector<std::string> (*map_to_keys)(io::LineReader&);
-  // Returns the number of groups.
-  int64_t (*reduce)(Merger&, io::TextWriter&);
+  void (*reduce)(Context&, const MergeOpener&);
+  void (*sort_keys)(Context&, std::vector<std::string>&);
+  void (*try_output)(Context&);
 };
+
+// A program's jobs register themselves before main, each under the name of its type, so that a task
+// finds them without running the driver.
+const MapCode& Register(const std::type_info& type, MapCode code);
+const JobCode& Register(const std::type_info& type, JobCode code);
+absl::StatusOr<const MapCode*> MapCodeNamed(std::string_view name);
+absl::StatusOr<const JobCode*> JobCodeNamed(std::string_view name);
 
 }  // namespace mapreduce
 }  // namespace tusk

@@ -18,13 +18,23 @@ struct TaskId {
 
   bool is_map() const { return kind == TaskKind::kMap; }
   char letter() const { return is_map() ? 'm' : 'r'; }
-  // "part-r-00000"
-  std::string OutputName() const { return fmt::format("part-{}-{:05}", letter(), index); }
   friend auto operator<=>(const TaskId&, const TaskId&) = default;
 };
 
 // "1700000000000_0001", which follows "job_", "task_" and "attempt_" in Hadoop's names.
 std::string JobNumber(const yarn::ApplicationId& application);
+
+// `job_number` is as above.
+std::string AttemptName(std::string_view job_number, const TaskId& task, int attempt);
+
+// Of all its ranges.
+int64_t LengthOf(const pb::InputSplit& split);
+// "file:///in/a:0+100", for messages.
+std::string Describe(const pb::InputSplit& split);
+
+using SettingsProto = google::protobuf::RepeatedPtrField<pb::JobSpec::Setting>;
+SettingsProto ToProto(const Settings& settings);
+Settings FromProto(const SettingsProto& proto);
 
 yarn::Resource ContainerSize(TaskKind kind, const pb::JobSpec& spec,
                              const Configuration& configuration);

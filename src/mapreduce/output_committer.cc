@@ -56,11 +56,28 @@ std::string OutputCommitter::AttemptUri(const std::string& attempt) const {
   return output_.fs->uri() + WorkPath(master_attempt_, "attempts/" + attempt);
 }
 
-absl::Status OutputCommitter::CommitTask(const TaskId& task, const std::string& attempt,
-                                         const std::string& suffix) const {
-  return output_.fs->Rename(WorkPath(master_attempt_, "attempts/" + attempt),
-                            WorkPath(master_attempt_, "output/" + task.OutputName() + suffix),
-                            false);
+// By a rename, since making it in place would bring back a fenced master's "output", empty.
+absl::Status OutputCommitter::AddFolder(const std::string& attempt, const std::string& name) const {
+  const std::string folder = WorkPath(master_attempt_, "output/" + name);
+  ASSIGN_OR_RETURN(const bool exists, fs::Exists({output_.fs, folder}));
+  if (exists) return absl::OkStatus();
+  const std::string empty = WorkPath(master_attempt_, "attempts/" + attempt);
+  RETURN_IF_ERROR(output_.fs->MakeDirectories(empty, kFolderMode));
+  const absl::Status renamed = output_.fs->Rename(empty, folder, false);
+  return Is(renamed, ErrorKind::kAlreadyExists) ? absl::OkStatus() : renamed;
+}
+
+absl::Status OutputCommitter::CommitTask(const std::string& attempt,
+                                         std::span<const std::string> names) const {
+  for (size_t number = 0; const std::string& name : names) {
+    for (size_t end = 0; (end = name.find('/', end + 1)) != std::string::npos;) {
+      RETURN_IF_ERROR(AddFolder(attempt, name.substr(0, end)));
+    }
+    RETURN_IF_ERROR(output_.fs->Rename(
+        WorkPath(master_attempt_, fmt::format("attempts/{}.{}", attempt, number++)),
+        WorkPath(master_attempt_, "output/" + name), false));
+  }
+  return absl::OkStatus();
 }
 
 absl::Status OutputCommitter::CommitJob() const {

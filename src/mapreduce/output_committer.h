@@ -1,17 +1,17 @@
 #pragma once
 
+#include <span>
 #include <string>
 
 #include "fs/file_system.h"
-#include "mapreduce/job_spec.h"
 
 namespace tusk::mapreduce {
 
 // Makes a job's output appear all at once or not at all. Each master attempt works in a hidden
 // sibling of the output folder:
 //
-//   .tusk-<job>-<master attempt>/attempts/<attempt>   what task attempts write
-//   .tusk-<job>-<master attempt>/output/part-*        what the master has accepted
+//   .tusk-<job>-<master attempt>/attempts/<attempt>.<n>   what task attempts write
+//   .tusk-<job>-<master attempt>/output/part-*            what the master has accepted
 //
 // Only the master moves files, so a task attempt that it has given up on can spoil nothing.
 // Thread-safe.
@@ -27,9 +27,10 @@ class OutputCommitter {
   absl::StatusOr<bool> FenceEarlierMasters() const;
   absl::Status SetUp() const;
 
+  // The attempt's files are this, a dot and their number from 0.
   std::string AttemptUri(const std::string& attempt) const;
-  absl::Status CommitTask(const TaskId& task, const std::string& attempt,
-                          const std::string& suffix = "") const;
+  // Gives them these names, which may lead through folders.
+  absl::Status CommitTask(const std::string& attempt, std::span<const std::string> names) const;
   // Adds _SUCCESS, and renames the folder into place without replacing anything.
   absl::Status CommitJob() const;
 
@@ -38,6 +39,7 @@ class OutputCommitter {
 
  private:
   std::string WorkPath(int master_attempt, std::string_view name) const;
+  absl::Status AddFolder(const std::string& attempt, const std::string& name) const;
 
   const fs::Location output_;
   const std::string job_;

@@ -1,21 +1,28 @@
 #pragma once
 
-#include <string>
+#include <string_view>
 #include <vector>
-
-#include "mapreduce/job_code.h"
 
 namespace tusk {
 
-// The jobs of one executable.
+class Driver;
+
+// Submits jobs, through Submission. To fail the program, it throws.
+using DriverFunction = void (*)(Driver&);
+
+// An executable with several drivers, of which its first argument names one.
 struct Program {
-  // With several, the first argument names the one to run.
-  std::vector<mapreduce::JobCode> jobs;
+  struct Command {
+    std::string_view name;
+    DriverFunction drive;
+  };
+  std::vector<Command> commands;
   // Whether every node has the executable beside its daemons, so that it need not be shipped.
   bool is_installed = false;
 };
 
-// Submits a job or runs a task, as the arguments say, and returns the exit code.
+// These run a driver or a task, as the arguments say, and return the exit code.
 int Main(const Program& program, int argc, char** argv);
+int Main(DriverFunction drive, int argc, char** argv);
 
 }  // namespace tusk

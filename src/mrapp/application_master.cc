@@ -87,9 +87,7 @@ class ApplicationMaster final : public yarn::MasterListener {
     HandleTaskCall(service, task_master::kGetTask,
                    [this](const pb::GetTaskRequest& request) -> absl::StatusOr<pb::TaskSpec> {
                      ASSIGN_OR_RETURN(pb::TaskSpec spec, job_.OnGetTask(request.attempt()));
-                     if (!spec.has_split() || plan_.spec().reduces() == 0) {
-                       spec.set_output_uri(committer_.AttemptUri(request.attempt()));
-                     }
+                     spec.set_output_uri(committer_.AttemptUri(request.attempt()));
                      return spec;
                    });
     HandleTaskCall(service, task_master::kReport,
@@ -183,8 +181,7 @@ class ApplicationMaster final : public yarn::MasterListener {
 
   void Do(const CommitTask& command) {
     commits_.Post([this, command] {
-      const absl::Status committed =
-          committer_.CommitTask(command.task, command.attempt, plan_.spec().output_suffix());
+      const absl::Status committed = committer_.CommitTask(command.attempt, command.files);
       commit_status_.Update(committed);
       if (committed.ok()) return;
       events_.Post([this, committed] { Fail(committed); });

@@ -31,8 +31,8 @@ void Job::OnAllocated(const TaskId& id, const yarn::Container& container) {
   Task& task = TaskOf(id);
   TUSK_CHECK(task.state == State::kAsked);
   task.state = State::kRunning;
-  task.attempt = fmt::format("attempt_{}_{}_{:06}_{}", options_.number, id.letter(), id.index,
-                             (options_.master_attempt - 1) * kAttemptsPerMaster + task.attempts++);
+  task.attempt = mapreduce::AttemptName(
+      options_.number, id, (options_.master_attempt - 1) * kAttemptsPerMaster + task.attempts++);
   task.container = container.id;
   task.node = container.node;
   task.endpoint.reset();
@@ -76,11 +76,11 @@ absl::StatusOr<pb::TaskSpec> Job::OnGetTask(const std::string& attempt) {
   ASSIGN_OR_RETURN(Task* const task, FindRunning(attempt));
   pb::TaskSpec spec;
   *spec.mutable_job() = plan_.spec();
+  spec.set_partition(task->id.index);
   if (task->id.is_map()) {
     *spec.mutable_split() = plan_.splits(task->id.index);
     return spec;
   }
-  spec.set_partition(task->id.index);
   for (const Task& map : maps_) *spec.add_map_outputs() = map.output;
   task->completions = map_completions_;
   return spec;
@@ -91,6 +91,7 @@ absl::Status Job::OnReport(const pb::TaskReport& report) {
   task->progress = report.progress();
   if (report.state() == pb::TaskReport::SUCCEEDED) {
     task->has_succeeded = true;
+    task->files.assign(report.files().begin(), report.files().end());
     task->counters = mapreduce::Counters(report.counters());
     FinishIfSettled(*task);
   } else if (report.state() == pb::TaskReport::FAILED) {
@@ -159,8 +160,10 @@ void Job::FinishIfSettled(Task& task) {
   } else {
     ++reduces_done_;
   }
-  if (!task.id.is_map() || reduces_.empty()) {
-    commands_.emplace_back(CommitTask{.task = task.id, .attempt = task.attempt});
+  // A map that runs again for its shuffled output keeps the files of its first run.
+  if (!task.files.empty() && !std::exchange(task.is_committed, true)) {
+    commands_.emplace_back(
+        CommitTask{.task = task.id, .attempt = task.attempt, .files = task.files});
   }
   if (task.id.is_map() || reduces_done_ == reduces_.size()) Advance();
 }
@@ -185,10 +188,7 @@ void Job::Retry(Task& task, const std::optional<std::string>& failure) {
   if (failure &&
       ++task.failures >= (is_map ? options_.max_map_failures : options_.max_reduce_failures)) {
     std::string input;
-    if (is_map) {
-      const pb::InputSplit& split = plan_.splits(task.id.index);
-      input = fmt::format(", reading {}:{}+{}", split.uri(), split.start(), split.length());
-    }
+    if (is_map) input = ", reading " + mapreduce::Describe(plan_.splits(task.id.index));
     return Fail(fmt::format("a task failed {} times, last as {} on {}{}: {}", task.failures,
                             task.attempt, task.node.host, input, *failure));
   }

@@ -27,6 +27,7 @@ struct Launch {
 struct CommitTask {
   TaskId task;
   std::string attempt;
+  std::vector<std::string> files;
 };
 // Either of these is the last command.
 struct CommitJob {};
@@ -92,6 +93,8 @@ class Job {
     Address node;
     std::optional<pb::ShuffleEndpoint> endpoint;
     bool has_succeeded = false;
+    std::vector<std::string> files;
+    bool is_committed = false;
 
     // Of the latest attempt that was done.
     mapreduce::Counters counters;

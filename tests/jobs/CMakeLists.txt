@@ -1,9 +1,10 @@
-tusk_test(jobs tusk_fs)
+tusk_test(jobs tusk_io)
 
 # A user's program, which `tusk run` ships to the nodes.
-add_executable(user_jobs EXCLUDE_FROM_ALL program/main.cc)
-target_link_libraries(user_jobs PRIVATE Tusk::mapreduce)
-tusk_compile_settings(user_jobs tusk_pch)
+file(GLOB program_sources CONFIGURE_DEPENDS program/*.cc)
+add_executable(user_jobs EXCLUDE_FROM_ALL ${program_sources})
+target_link_libraries(user_jobs PRIVATE Tusk::mapreduce GTest::gmock)
+tusk_test_settings(user_jobs)
 target_compile_definitions(jobs_test PRIVATE USER_JOBS="$<TARGET_FILE:user_jobs>")
 
 get_property(executables GLOBAL PROPERTY TUSK_EXECUTABLES)

@@ -8,21 +8,6 @@ namespace {
 
 using testing::HasSubstr;
 
-class StandaloneTest : public testing::Test {
- protected:
-  // Runs a job from "in" to a new "out".
-  CommandResult Job(std::vector<std::string> args, const Settings& settings = {}) {
-    for (const auto& [name, value] : settings) args.push_back(fmt::format("-D{}={}", name, value));
-    args.insert(args.end(), {dir_ / "in", dir_ / "out"});
-    std::filesystem::remove_all(dir_ / "out");
-    return RunTusk(args);
-  }
-  std::string Output() { return Shell("cat $1/out/part-*", dir_.path()); }
-  std::string Listing() { return Shell("ls -A $1", dir_.path()); }
-
-  TempDir dir_;
-};
-
 TEST_F(StandaloneTest, CountsWordsOfVisibleFilesHoweverTheyWereSaved) {
   WriteFile(dir_ / "in/plain", "b a\ta\n");
   WriteFile(dir_ / "in/windows",

@@ -15,13 +15,13 @@ class CommitterTest : public testing::Test {
     return {Must(file_systems_.Resolve(dir_ / "out")), "job", attempt};
   }
   absl::Status Write(const OutputCommitter& master, const std::string& attempt) {
-    return fs::WriteAll(Must(file_systems_.Resolve(master.AttemptUri(attempt))), attempt,
+    return fs::WriteAll(Must(file_systems_.Resolve(master.AttemptUri(attempt) + ".0")), attempt,
                         {.make_parents = false});
   }
   void Prepare(const OutputCommitter& master, const std::string& attempt) {
     Must(master.SetUp());
     Must(Write(master, attempt));
-    Must(master.CommitTask({TaskKind::kReduce, 0}, attempt));
+    Must(master.CommitTask(attempt, {{"part-r-00000"}}));
   }
   std::vector<std::string> Names(const std::string& folder) {
     std::vector<std::string> names;
@@ -54,6 +54,18 @@ TEST_F(CommitterTest, NeverReplacesAFolderThatAppearedMeanwhile) {
   std::filesystem::create_directory(dir_ / "out");
   EXPECT_THAT(Master(1).CommitJob(), FailsWith(ErrorKind::kAlreadyExists, "already exists"));
   EXPECT_THAT(Names("out"), ElementsAre());
+}
+
+TEST_F(CommitterTest, MakesFoldersForItsFilesUnlessItIsFenced) {
+  const OutputCommitter master = Master(1);
+  ASSERT_OK(master.SetUp());
+  for (const char* attempt : {"a", "b", "c"}) ASSERT_OK(Write(master, attempt));
+  ASSERT_OK(master.CommitTask("a", {{"1950/01/a"}}));
+  ASSERT_OK(master.CommitTask("b", {{"1950/b"}}));
+  EXPECT_THAT(Names(".tusk-job-1/output/1950"), ElementsAre("01", "b"));
+  Must(Master(2).FenceEarlierMasters());
+  EXPECT_FALSE(master.CommitTask("c", {{"1951/c"}}).ok());
+  EXPECT_FALSE(master.CommitJob().ok());
 }
 
 TEST_F(CommitterTest, ALaterMasterFencesAnEarlierOne) {

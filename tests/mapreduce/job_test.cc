@@ -14,7 +14,8 @@ using testing::HasSubstr;
 class JobTest : public testing::Test {
  protected:
   void Begin(int maps, int reduces) {
-    for (int i = 0; i < maps; ++i) plan_.add_splits()->set_uri(fmt::format("/in/{}", i));
+    for (int i = 0; i < maps; ++i)
+      plan_.add_splits()->add_ranges()->set_uri(fmt::format("/in/{}", i));
     plan_.mutable_spec()->set_reduces(reduces);
     job_.emplace(plan_, Job::Options{.number = "1_0001", .max_map_failures = 2});
   }
@@ -35,6 +36,7 @@ class JobTest : public testing::Test {
     report.set_attempt(attempts_[task]);
     report.set_state(state);
     report.set_error("it broke");
+    if (task[0] == 'r' || plan_.spec().reduces() == 0) report.add_files("part");
     if (unreadable >= 0) report.set_unreadable_map(unreadable);
     mapreduce::Counters counters;
     counters.Add(mapreduce::counter::kMapInputRecords, task[0] == 'm' ? 10 : 0);

@@ -1,6 +1,7 @@
 // The sort buffer, the fold table and the merger, against the standard library.
 #include <random>
 
+#include "mapreduce/api/failure.h"
 #include "mapreduce/sort/fold_table.h"
 #include "mapreduce/sort/merger.h"
 #include "mapreduce/sort/sort_buffer.h"
@@ -23,7 +24,8 @@ std::string AwkwardKey(std::mt19937& random) {
   return key;
 }
 
-class SortTest : public testing::Test {
+// The parameter is whether a comparator reverses the order.
+class SortTest : public testing::TestWithParam<bool> {
  protected:
   std::vector<shuffle::Run> RunsOf(const pb::MapOutputIndex& index, int partition) {
     std::vector<shuffle::Run> runs;
@@ -37,12 +39,18 @@ class SortTest : public testing::Test {
   std::shared_ptr<File> file_ = Must(OpenScratchFile(dir_.path()));
   shuffle::RunWriter writer_{*file_, 0};
   std::atomic<int64_t> bytes_read_ = 0;
+  std::atomic<bool> has_moved_ = false;
+  Merger::Progress progress_{bytes_read_, has_moved_};
 };
 
-TEST_F(SortTest, SpillsMergeIntoEachPartitionInOrder) {
+INSTANTIATE_TEST_SUITE_P(Reversed, SortTest, testing::Bool());
+
+TEST_P(SortTest, SpillsMergeIntoEachPartitionInOrder) {
   constexpr int kPartitions = 3;
   std::mt19937 random(1);
-  SortBuffer buffer(kMiB, kPartitions + 1, writer_, nullptr);
+  KeyOrder order;
+  if (GetParam()) order = [](std::string_view a, std::string_view b) { return b.compare(a); };
+  SortBuffer buffer(kMiB, kPartitions + 1, writer_, order, nullptr);
   std::vector<Pair> expected[kPartitions + 1];
   for (int i = 0; i < 60'000; ++i) {
     const int partition = static_cast<int>(random() % kPartitions);
@@ -50,15 +58,16 @@ TEST_F(SortTest, SpillsMergeIntoEachPartitionInOrder) {
         AwkwardKey(random), i % 9999 == 0 ? std::string(300 * kKiB, 'v') : std::to_string(i));
     buffer.Add({record.first, record.second}, partition);
   }
-  const pb::MapOutputIndex index = Must(buffer.Finish());
+  const pb::MapOutputIndex index = buffer.Finish();
   EXPECT_GT(index.runs_size(), 4 * kPartitions);
 
   for (int partition = 0; partition <= kPartitions; ++partition) {
-    Merger merger(RunsOf(index, partition), bytes_read_);
+    Merger merger(RunsOf(index, partition), progress_, order);
     std::vector<Pair> merged;
     for (shuffle::Record record; merger.Next(record);)
       merged.emplace_back(record.key, record.value);
     EXPECT_EQ(merger.failed(), nullptr);
+    if (order) std::ranges::reverse(merged);
     EXPECT_TRUE(std::ranges::is_sorted(merged, {}, &Pair::first));
     std::ranges::sort(merged);
     std::ranges::sort(expected[partition]);
@@ -74,7 +83,7 @@ TEST_F(SortTest, EqualKeysComeInTheOrderOfTheirRuns) {
     *index.add_runs() = writer_.EndRun();
   }
   ASSERT_OK(writer_.Flush());
-  Merger merger(RunsOf(index, 0), bytes_read_);
+  Merger merger(RunsOf(index, 0), progress_);
   std::string values;
   for (shuffle::Record record; merger.Next(record);) values += record.value;
   EXPECT_EQ(values, "1234512345");
@@ -89,7 +98,7 @@ TEST_F(SortTest, AnyDamagedByteEndsTheMergeAndNamesTheMap) {
     char byte = 0;
     ASSERT_OK(file_->ReadExactlyAt(offset, {&byte, 1}));
     ASSERT_OK(file_->WriteAt(offset, std::string(1, static_cast<char>(byte ^ 2))));
-    Merger merger(RunsOf(index, 0), bytes_read_);
+    Merger merger(RunsOf(index, 0), progress_);
     shuffle::Record record;
     EXPECT_FALSE(merger.Next(record));
     ASSERT_NE(merger.failed(), nullptr);
@@ -100,9 +109,9 @@ TEST_F(SortTest, AnyDamagedByteEndsTheMergeAndNamesTheMap) {
 }
 
 TEST_F(SortTest, ARecordLargerThanTheBufferIsAnError) {
-  SortBuffer buffer(kKiB, 1, writer_, nullptr);
-  buffer.Add({std::string(kKiB, 'k'), ""}, 0);
-  EXPECT_THAT(buffer.Finish(), FailsWith(ErrorKind::kInvalidArgument, "mapreduce.map.memory.mb"));
+  SortBuffer buffer(kKiB, 1, writer_, nullptr, nullptr);
+  EXPECT_THAT(Catching([&] { buffer.Add({std::string(kKiB, 'k'), ""}, 0); }),
+              FailsWith(ErrorKind::kInvalidArgument, "mapreduce.map.memory.mb"));
 }
 
 TEST(FoldTableTest, SumsAsAMapDoesWhetherItGrowsOrDrains) {

@@ -10,6 +10,17 @@ inline const TextKey kFramework({
     .default_value = "local",
     .description = "Where jobs run: `yarn` on the cluster, `local` in the submitting process.",
 });
+inline const TextKey kJobName({
+    .name = "mapreduce.job.name",
+    .default_value = "",
+    .description = "What lists call a job. By default, its program's name.",
+});
+inline const IntKey kGeneratedMaps({
+    .name = "mapreduce.job.maps",
+    .default_value = "0",
+    .description = "The number of maps of a job that generates its input. 0 is one for each core.",
+    .max = 500'000,
+});
 inline const TextKey kJobQueue({
     .name = "mapreduce.job.queuename",
     .default_value = "default",
@@ -95,6 +106,11 @@ inline const SizeKey kMaxSplitSize({
     .description = "The most input for one map. The file's block size limits it too.",
     .min = 1,
 });
+inline const BoolKey kCombineInputFiles({
+    .name = "tusk.input.combine.files",
+    .default_value = "false",
+    .description = "Whether one map may read many small files.",
+});
 inline const BoolKey kRecursiveInput({
     .name = "mapreduce.input.fileinputformat.input.dir.recursive",
     .default_value = "false",
@@ -114,6 +130,17 @@ inline const RawKey kOutputSeparator({
     .name = "mapreduce.output.textoutputformat.separator",
     .default_value = "\t",
     .description = "What stands between a key and its value in text output.",
+});
+inline const BoolKey kLazyOutput({
+    .name = "tusk.output.lazy",
+    .default_value = "false",
+    .description = "Whether a task that emits nothing leaves its `part` file out.",
+});
+inline const IntKey kMaxOpenOutputs({
+    .name = "tusk.output.max.open",
+    .default_value = "256",
+    .description = "How many named outputs one task may have open at once.",
+    .min = 1,
 });
 inline const BoolKey kCompressOutput({
     .name = "mapreduce.output.fileoutputformat.compress",

@@ -66,32 +66,42 @@ T ReadWritable(DataInput& in) {
 }
 
 template <Writable T>
+uint32_t HashOf(const T& value) {
+  if constexpr (requires { value.Hash(); }) {
+    return value.Hash();
+  } else {
+    return Datum<std::string>::Hash(Serialize(value));
+  }
+}
+
+template <typename T>
+concept IsOrdered = requires { &T::CompareRaw; } || requires(T value) { value <=> value; };
+
+template <IsOrdered T>
+int CompareSerialized(std::string_view a, std::string_view b) {
+  if constexpr (requires { &T::CompareRaw; }) {
+    return T::CompareRaw(a, b);
+  } else {
+    DataInput left(a);
+    DataInput right(b);
+    const auto order = ReadWritable<T>(left) <=> ReadWritable<T>(right);
+    return order < 0 ? -1 : static_cast<int>(order > 0);
+  }
+}
+
+template <Writable T>
 WritableType DescribeWritable(std::string_view class_name = T::kClassName) {
   WritableType type{.class_name = std::string(class_name)};
   type.skip = [](DataInput& in) { ReadWritable<T>(in); };
   type.hash = [](DataInput& in) -> uint32_t {
     const T value = ReadWritable<T>(in);
-    if (!in.ok()) return 0;
-    if constexpr (requires { value.Hash(); }) {
-      return value.Hash();
-    } else {
-      return Datum<std::string>::Hash(Serialize(value));
-    }
+    return in.ok() ? HashOf(value) : 0;
   };
   type.append_text = [](DataInput& in, std::string& out) {
     const T value = ReadWritable<T>(in);
     if (in.ok()) value.AppendText(out);
   };
-  if constexpr (requires { &T::CompareRaw; }) {
-    type.compare = &T::CompareRaw;
-  } else if constexpr (requires(T value) { value <=> value; }) {
-    type.compare = [](std::string_view a, std::string_view b) {
-      DataInput left(a);
-      DataInput right(b);
-      const auto order = ReadWritable<T>(left) <=> ReadWritable<T>(right);
-      return order < 0 ? -1 : static_cast<int>(order > 0);
-    };
-  }
+  if constexpr (IsOrdered<T>) type.compare = CompareSerialized<T>;
   return type;
 }
 

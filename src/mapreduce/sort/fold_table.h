@@ -20,7 +20,7 @@ namespace tusk::mapreduce {
 // `fold(accumulated, value)` sees each key's values in order. Not thread-safe.
 template <typename Value, typename Fold, typename Sink>
 class FoldTable {
-  static_assert(std::is_trivially_copyable_v<Value>);
+  static_assert(std::is_trivially_destructible_v<Value>);
 
  public:
   // While it grows, the table takes up to 3/4 of `bytes`. Long keys take the rest.

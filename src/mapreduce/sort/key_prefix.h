@@ -2,12 +2,16 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <string_view>
 
 #include "common/bytes.h"
 #include "io/wide_load.h"
 
 namespace tusk::mapreduce {
+
+// Compares encoded keys, as strcmp does. Where it is empty, their bytes decide.
+using KeyOrder = std::function<int(std::string_view, std::string_view)>;
 
 inline constexpr size_t kPrefixBytes = 7;
 

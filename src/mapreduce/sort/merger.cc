@@ -2,10 +2,11 @@
 
 namespace tusk::mapreduce {
 
-Merger::Merger(std::vector<shuffle::Run> runs, std::atomic<int64_t>& bytes_read)
-    : losers_(runs.size()) {
+Merger::Merger(std::vector<shuffle::Run> runs, Progress progress, KeyOrder order)
+    : order_(std::move(order)), has_moved_(progress.has_moved), losers_(runs.size()) {
   sources_.reserve(runs.size());
-  for (shuffle::Run& run : runs) sources_.push_back({.reader = {std::move(run), bytes_read}});
+  for (shuffle::Run& run : runs)
+    sources_.push_back({.reader = {std::move(run), progress.bytes_read}});
   if (!sources_.empty()) winner_ = Build(1);
 }
 

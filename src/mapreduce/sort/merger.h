@@ -14,12 +14,19 @@ namespace tusk::mapreduce {
 // result does not depend on timing. Not thread-safe.
 class Merger {
  public:
-  Merger(std::vector<shuffle::Run> runs, std::atomic<int64_t>& bytes_read);
+  // For another thread to watch.
+  struct Progress {
+    std::atomic<int64_t>& bytes_read;
+    std::atomic<bool>& has_moved;  // Set for each record.
+  };
+
+  Merger(std::vector<shuffle::Run> runs, Progress progress, KeyOrder order = nullptr);
 
   // False at the end, or on an error. `record` lasts until the next call.
   bool Next(shuffle::Record& record) {
     if (records_ > 0) Replay(Advance(winner_.source));
     if (winner_.prefix == kExhausted || failed_ != nullptr) return false;
+    has_moved_.store(true, std::memory_order_relaxed);
     record = sources_[winner_.source].record;
     ++records_;
     return true;
@@ -30,7 +37,8 @@ class Merger {
   const shuffle::RunReader* failed() const { return failed_; }
 
  private:
-  static constexpr uint64_t kExhausted = UINT64_MAX;  // No key has this prefix.
+  static constexpr uint64_t kExhausted = UINT64_MAX;        // No key has this prefix.
+  static constexpr uint64_t kUndecided = kPrefixBytes + 1;  // It goes past the prefix.
 
   struct Source {
     shuffle::RunReader reader;
@@ -44,7 +52,7 @@ class Merger {
   Contender Advance(size_t index) {
     Source& source = sources_[index];
     if (source.reader.Next(source.record)) [[likely]] {
-      return {KeyPrefix(source.record.key), index};
+      return {order_ ? kUndecided : KeyPrefix(source.record.key), index};
     }
     if (!source.reader.status().ok()) failed_ = &source.reader;
     return {kExhausted, index};
@@ -55,7 +63,9 @@ class Merger {
       return a.prefix < b.prefix;
     }
     if (GoesPastPrefix(a.prefix) && a.prefix != kExhausted) {
-      const int order = sources_[a.source].record.key.compare(sources_[b.source].record.key);
+      const std::string_view left = sources_[a.source].record.key;
+      const std::string_view right = sources_[b.source].record.key;
+      const int order = order_ ? order_(left, right) : left.compare(right);
       if (order != 0) return order < 0;
     }
     return a.source < b.source;
@@ -77,6 +87,8 @@ class Merger {
 
   Contender Build(size_t node);
 
+  const KeyOrder order_;
+  std::atomic<bool>& has_moved_;
   std::vector<Source> sources_;
   std::vector<Contender> losers_;  // A heap-shaped tree from index 1, whose leaves are the sources.
   Contender winner_;

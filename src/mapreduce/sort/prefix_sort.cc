@@ -134,16 +134,42 @@ class TieBreaker {
   std::vector<Tie> ties_;
 };
 
+// A merge sort, which makes the fewest comparisons and stays in bounds whatever `order` answers.
+// `entries` and `result` start with the same contents.
+void SortByOrder(Entries entries, Entries result, const char* arena, const KeyOrder& order) {
+  if (entries.size() < 2) return;
+  const size_t half = entries.size() / 2;
+  SortByOrder(result.first(half), entries.first(half), arena, order);
+  SortByOrder(result.subspan(half), entries.subspan(half), arena, order);
+  const auto middle = entries.begin() + static_cast<std::ptrdiff_t>(half);
+  std::merge(entries.begin(), middle, middle, entries.end(), result.begin(),
+             [&](const SortEntry& a, const SortEntry& b) {
+               for (const SortEntry* entry : {&a, &b}) {
+                 const SortEntry* coming = std::min<const SortEntry*>(entry + 4, &entries.back());
+                 __builtin_prefetch(arena + coming->offset);
+               }
+               return order(shuffle::Record::Decode(arena + a.offset).key,
+                            shuffle::Record::Decode(arena + b.offset).key) < 0;
+             });
+}
+
 }  // namespace
 
-void SortEntries(Entries entries, SortEntry* scratch, const char* arena, int partitions) {
+void SortEntries(Entries entries, SortEntry* scratch, const char* arena, int partitions,
+                 const KeyOrder& order) {
   std::vector<uint32_t> ends(partitions);
   Distribute(entries, scratch, ends, [](const SortEntry& entry) { return entry.partition; });
   uint32_t start = 0;
   for (const uint32_t end : ends) {
     const Entries partition = entries.subspan(start, end - start);
-    SortByPrefix({scratch + start, scratch + end}, partition.data(), partition.data());
-    TieBreaker(arena, scratch + start).Finish(partition);
+    const Entries unsorted(scratch + start, scratch + end);
+    if (order) {
+      std::ranges::copy(unsorted, partition.begin());
+      SortByOrder(unsorted, partition, arena, order);
+    } else {
+      SortByPrefix(unsorted, partition.data(), partition.data());
+      TieBreaker(arena, unsorted.data()).Finish(partition);
+    }
     start = end;
   }
 }

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <span>
 
+#include "mapreduce/sort/key_prefix.h"
+
 namespace tusk::mapreduce {
 
 // Stands for a record in an arena, so that sorting seldom has to look at the record.
@@ -12,8 +14,8 @@ struct SortEntry {
   uint32_t partition;
 };
 
-// Orders `entries` by partition and then by key bytes. `scratch` has room for as many entries.
+// Orders `entries` by partition and then by key. `scratch` has room for as many entries.
 void SortEntries(std::span<SortEntry> entries, SortEntry* scratch, const char* arena,
-                 int partitions);
+                 int partitions, const KeyOrder& order);
 
 }  // namespace tusk::mapreduce

@@ -2,35 +2,36 @@
 
 #include "common/keys/mapreduce.h"
 #include "common/text.h"
+#include "mapreduce/api/failure.h"
 
 namespace tusk::mapreduce {
 
-SortBuffer::SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer, Combiner combiner)
+SortBuffer::SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer, KeyOrder order,
+                       Combiner combiner)
     : partitions_(partitions),
       writer_(writer),
+      order_(std::move(order)),
       combiner_(std::move(combiner)),
       arena_(bytes),
       records_end_(arena_.data()),
       entries_end_(reinterpret_cast<SortEntry*>(arena_.data()) + bytes / sizeof(SortEntry)),
       first_entry_(entries_end_) {}
 
-bool SortBuffer::MakeRoomFor(const shuffle::Record& record) {
+void SortBuffer::MakeRoomFor(const shuffle::Record& record) {
   Spill();
-  if (status_.ok() && !HasRoomFor(record)) {
-    status_ = Error(ErrorKind::kInvalidArgument,
-                    "a record of {} does not fit the sort buffer of {}; raise {} and {}",
-                    FormatBytes(static_cast<int64_t>(record.MaxEncodedSize())),
-                    FormatBytes(static_cast<int64_t>(arena_.size())), keys::kMapMemoryMb.name(),
-                    keys::kSortMb.name());
+  if (!HasRoomFor(record)) {
+    ThrowInvalid("a record of {} does not fit the sort buffer of {}; raise {} and {}",
+                 FormatBytes(static_cast<int64_t>(record.MaxEncodedSize())),
+                 FormatBytes(static_cast<int64_t>(arena_.size())), keys::kMapMemoryMb.name(),
+                 keys::kSortMb.name());
   }
-  return status_.ok();
 }
 
 void SortBuffer::Spill() {
   std::span<SortEntry> entries(std::exchange(first_entry_, entries_end_), entries_end_);
   records_end_ = arena_.data();
-  if (entries.empty() || !status_.ok()) return;
-  SortEntries(entries, entries.data() - entries.size(), arena_.data(), partitions_);
+  if (entries.empty()) return;
+  SortEntries(entries, entries.data() - entries.size(), arena_.data(), partitions_, order_);
   while (!entries.empty()) {
     const uint32_t partition = entries[0].partition;
     const size_t count =
@@ -46,12 +47,11 @@ void SortBuffer::Spill() {
     run.set_partition(static_cast<int32_t>(partition));
     if (run.length() > 0) *index_.add_runs() = std::move(run);
   }
-  status_ = writer_.Flush();
+  OrThrow(writer_.Flush());
 }
 
-absl::StatusOr<pb::MapOutputIndex> SortBuffer::Finish() {
+pb::MapOutputIndex SortBuffer::Finish() {
   Spill();
-  RETURN_IF_ERROR(status_);
   return std::move(index_);
 }
 

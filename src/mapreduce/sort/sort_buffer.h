@@ -35,19 +35,20 @@ class SortedRecords {
 };
 
 // Collects a map's records in bounded memory. Each time it fills, it sorts them and spills one run
-// for each partition. Runs are merged only by the reducers. Not thread-safe.
+// for each partition. Runs are merged only by the reducers. It fails by throwing. Not
+// thread-safe.
 class SortBuffer {
  public:
   // Writes some of the records, or others that stand for them, in order.
   using Combiner = std::function<void(SortedRecords&, shuffle::RunWriter&)>;
 
   // `bytes` is below 4 GB. `combiner` may be empty.
-  SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer, Combiner combiner);
+  SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer, KeyOrder order,
+             Combiner combiner);
 
-  // After an error, drops the record.
   void Add(const shuffle::Record& record, int partition) {
-    if (!HasRoomFor(record) && !MakeRoomFor(record)) [[unlikely]] {
-      return;
+    if (!HasRoomFor(record)) [[unlikely]] {
+      MakeRoomFor(record);
     }
     *--first_entry_ = {.prefix = KeyPrefix(record.key),
                        .offset = static_cast<uint32_t>(records_end_ - arena_.data()),
@@ -55,9 +56,8 @@ class SortBuffer {
     records_end_ = record.Encode(records_end_);
   }
 
-  bool ok() const { return status_.ok(); }
   // Spills the rest.
-  absl::StatusOr<pb::MapOutputIndex> Finish();
+  pb::MapOutputIndex Finish();
 
  private:
   // Records grow from the arena's start and entries from its end. The gap between them stays large
@@ -67,18 +67,18 @@ class SortBuffer {
     return record.MaxEncodedSize() + (entries + 2) * sizeof(SortEntry) <=
            static_cast<size_t>(reinterpret_cast<char*>(first_entry_) - records_end_);
   }
-  bool MakeRoomFor(const shuffle::Record& record);
+  void MakeRoomFor(const shuffle::Record& record);
   void Spill();
 
   const int partitions_;
   shuffle::RunWriter& writer_;
+  const KeyOrder order_;
   const Combiner combiner_;
   const Arena arena_;
   char* records_end_;
   SortEntry* const entries_end_;
   SortEntry* first_entry_;
   pb::MapOutputIndex index_;
-  absl::Status status_;
 };
 
 }  // namespace tusk::mapreduce

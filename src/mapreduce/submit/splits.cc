@@ -1,158 +1,156 @@
 #include "mapreduce/submit/splits.h"
 
 #include <algorithm>
-
-#include <absl/strings/match.h>
+#include <map>
 
 #include "common/keys/mapreduce.h"
-#include "common/text.h"
-#include "fs/glob.h"
-#include "fs/paths.h"
-#include "io/text_split.h"
+#include "mapreduce/job_spec.h"
+#include "mapreduce/submit/input_files.h"
 
 namespace tusk::mapreduce {
 namespace {
 
+using Splits = std::vector<pb::InputSplit>;
+
 constexpr double kLastSplitSlack = 1.1;
 constexpr size_t kMaxSplits = 500'000;
-constexpr std::string_view kArchiveSuffixes[] = {".xz", ".zip", ".tgz", ".tar.gz"};
+// When files are combined: what opening one is worth, and the bounds of a split.
+constexpr int64_t kOpenCostBytes = 64 * kKiB;
+constexpr int64_t kMinCombinedBytes = 4 * kMiB;
+constexpr int64_t kMaxCombinedBytes = 128 * kMiB;
 
-bool IsHidden(const fs::FileStatus& status) {
-  const std::string name = fs::BaseName(status.path);
-  return name.starts_with('_') || name.starts_with('.') || name.ends_with("._COPYING_");
+pb::InputSplit& AddSplit(Splits& splits, const std::string& uri, int64_t start, int64_t end) {
+  if (splits.size() == kMaxSplits) {
+    ThrowInvalid("the input has over {} splits; raise {}, or use fewer files", kMaxSplits,
+                 keys::kMinSplitSize.name());
+  }
+  pb::FileRange& range = *splits.emplace_back().add_ranges();
+  range.set_uri(uri);
+  range.set_start(start);
+  range.set_length(end - start);
+  return splits.back();
 }
 
-bool IsArchive(std::string_view path) {
-  return std::ranges::any_of(kArchiveSuffixes, [&](std::string_view suffix) {
-    return absl::EndsWithIgnoreCase(ToAbsl(path), ToAbsl(suffix));
-  });
+// The starts of all the file's splits but the first.
+std::vector<int64_t> SplitPoints(const InputCode& code, const ListedFile& listed,
+                                 const Configuration& configuration) {
+  const int64_t size =
+      std::max({int64_t{1}, configuration.Get(keys::kMinSplitSize),
+                std::min(configuration.Get(keys::kMaxSplitSize), listed.block_size)});
+  InputFile file{.configuration = configuration,
+                 .location = listed.location,
+                 .uri = listed.location.Uri(),
+                 .length = listed.length,
+                 .max_record_bytes = kGiB};
+  std::vector<int64_t> points;
+  if (code.split_points != nullptr) {
+    const std::unique_ptr<fs::Reader> reader = OrThrow(file.location.fs->Open(file.location.path));
+    file.reader = reader.get();
+    OrThrow(WithContext(Catching([&] { points = code.split_points(file, size); }),
+                        "cannot split {}", file.uri));
+    std::erase_if(points, [&](int64_t point) { return point <= 0 || point >= listed.length; });
+    if (std::ranges::adjacent_find(points, std::greater_equal()) != points.end()) {
+      ThrowInvalid("SplitPoints must return rising offsets, and did not for {}", file.uri);
+    }
+  } else if (code.is_splittable != nullptr && code.is_splittable(file)) {
+    for (int64_t start = 0; static_cast<double>(listed.length - start) / size > kLastSplitSlack &&
+                            points.size() < kMaxSplits;) {
+      points.push_back(start += size);
+    }
+  }
+  return points;
 }
 
-// Splits at the commas that are neither escaped nor inside a glob's braces.
-std::vector<std::string> SplitList(std::string_view list) {
-  std::vector<std::string> names(1);
-  int depth = 0;
-  for (size_t i = 0; i < list.size(); ++i) {
-    const char c = list[i];
-    depth += c == '{' ? 1 : c == '}' ? -1 : 0;
-    if (c == ',' && depth == 0) {
-      names.emplace_back();
+void AddFile(const InputCode& code, const ListedFile& file, const Configuration& configuration,
+             Splits& splits) {
+  std::vector<int64_t> ends = SplitPoints(code, file, configuration);
+  ends.push_back(file.length);  // Even an empty file has a split.
+  const std::vector<fs::BlockLocation> blocks =
+      OrThrow(file.location.fs->BlockLocations(file.location.path));
+  const std::string uri = file.location.Uri();
+  for (int64_t start = 0; const int64_t end : ends) {
+    pb::InputSplit& split = AddSplit(splits, uri, start, end);
+    const auto after = std::ranges::upper_bound(blocks, start, {}, &fs::BlockLocation::offset);
+    if (after != blocks.begin()) {
+      split.mutable_hosts()->Assign(after[-1].hosts.begin(), after[-1].hosts.end());
+      split.mutable_racks()->Assign(after[-1].racks.begin(), after[-1].racks.end());
+    }
+    start = end;
+  }
+}
+
+// Joins splits that lie on one host, but leaves enough of them for the cores.
+Splits Combine(Splits pieces, const Configuration& configuration, int64_t cores) {
+  const auto cost_of = [](const pb::InputSplit& split) { return LengthOf(split) + kOpenCostBytes; };
+  int64_t total = 0;
+  for (const pb::InputSplit& piece : pieces) total += cost_of(piece);
+  const int64_t target = configuration.IsSet(keys::kMaxSplitSize)
+                             ? configuration.Get(keys::kMaxSplitSize)
+                             : std::clamp(total / cores + 1, kMinCombinedBytes, kMaxCombinedBytes);
+  struct Open {
+    size_t index;
+    int64_t cost;
+  };
+  std::map<std::string, Open> by_host;  // The splits that have room.
+  Splits splits;
+  for (pb::InputSplit& piece : pieces) {
+    const int64_t cost = cost_of(piece);
+    auto open = by_host.end();
+    if (piece.hosts().empty()) open = by_host.find("");
+    for (const std::string& host : piece.hosts()) {
+      if (open == by_host.end()) open = by_host.find(host);
+    }
+    if (open != by_host.end()) {
+      *splits[open->second.index].add_ranges() = piece.ranges(0);
     } else {
-      names.back() += c == '\\' ? list.substr(i++, 2) : list.substr(i, 1);
+      if (!piece.hosts().empty()) {
+        piece.mutable_hosts()->DeleteSubrange(1, piece.hosts_size() - 1);
+      }
+      open = by_host.emplace(piece.hosts().empty() ? "" : piece.hosts(0), Open{splits.size(), 0})
+                 .first;
+      splits.push_back(std::move(piece));
     }
+    if ((open->second.cost += cost) >= target) by_host.erase(open);
   }
-  return names;
+  return splits;
 }
 
-class Planner {
- public:
-  explicit Planner(const Configuration& configuration)
-      : min_size_(configuration.Get(keys::kMinSplitSize)),
-        max_size_(configuration.Get(keys::kMaxSplitSize)),
-        delimiter_(configuration.Get(keys::kRecordDelimiter)),
-        recursive_(configuration.Get(keys::kRecursiveInput)),
-        ignore_subfolders_(configuration.Get(keys::kIgnoreInputSubfolders)) {}
-
-  absl::Status AddInput(const fs::Location& pattern) {
-    ASSIGN_OR_RETURN(std::vector<fs::FileStatus> matches, fs::Glob(pattern));
-    if (matches.empty()) {
-      return Error(
-          ErrorKind::kNotFound,
-          "Input path does not exist: {}; check its name with `tusk fs -ls`{}", pattern.Uri(),
-          fs::HasWildcard(pattern.path) ? ", and put \\ before any literal * ? [ or {" : "");
-    }
-    std::erase_if(matches, IsHidden);
-    if (matches.empty()) {
-      return Error(ErrorKind::kNotFound,
-                   "Input path {} is hidden from jobs, since its name starts with _ or . or it is "
-                   "being uploaded; rename it",
-                   pattern.Uri());
-    }
-    for (const fs::FileStatus& match : matches) {
-      RETURN_IF_ERROR(match.is_directory ? AddFolder(pattern.fs, match.path)
-                                         : AddFile(pattern.fs, match));
-    }
-    return absl::OkStatus();
+Splits SplitsOf(const JobInput& input, const Configuration& configuration,
+                fs::FileSystems& file_systems, int64_t cores) {
+  const InputCode& code = input.code->input;
+  Splits splits;
+  if (code.is_generated) {
+    const int64_t wanted = configuration.Get(keys::kGeneratedMaps);
+    const int64_t maps = std::min(wanted > 0 ? wanted : cores, std::max<int64_t>(input.count, 1));
+    const auto start_of = [&](int64_t map) {
+      return input.count / maps * map + std::min(map, input.count % maps);
+    };
+    for (int64_t map = 0; map < maps; ++map) AddSplit(splits, "", start_of(map), start_of(map + 1));
+    return splits;
   }
-
-  std::vector<pb::InputSplit> Finish() {
-    std::ranges::stable_sort(splits_, std::greater(), &pb::InputSplit::length);
-    return std::move(splits_);
+  for (const ListedFile& file :
+       OrThrow(ListInput(input.paths, code.file_in_folder, configuration, file_systems))) {
+    AddFile(code, file, configuration, splits);
   }
-
- private:
-  absl::Status AddFolder(const std::shared_ptr<fs::FileSystem>& fs, const std::string& folder) {
-    ASSIGN_OR_RETURN(const std::vector<fs::FileStatus> entries, fs->List(folder));
-    for (const fs::FileStatus& entry : entries) {
-      if (IsHidden(entry)) continue;
-      if (!entry.is_directory) {
-        RETURN_IF_ERROR(AddFile(fs, entry));
-      } else if (recursive_) {
-        RETURN_IF_ERROR(AddFolder(fs, entry.path));
-      } else if (!ignore_subfolders_) {
-        return Error(ErrorKind::kIsDirectory,
-                     "the input has a subfolder, {}{}; to read it too, give -D {}=true", fs->uri(),
-                     entry.path, keys::kRecursiveInput.name());
-      }
-    }
-    return absl::OkStatus();
-  }
-
-  absl::Status AddFile(const std::shared_ptr<fs::FileSystem>& fs, const fs::FileStatus& file) {
-    if (io::IsIndexFile(file.path)) return absl::OkStatus();
-    const std::string uri = fs->uri() + file.path;
-    if (IsArchive(file.path)) {
-      return Error(ErrorKind::kUnsupported,
-                   "{} is in a format that jobs cannot read; unpack it first", uri);
-    }
-    ASSIGN_OR_RETURN(const std::vector<fs::BlockLocation> blocks, fs->BlockLocations(file.path));
-    ASSIGN_OR_RETURN(const bool is_splittable, io::IsSplittable({fs, file.path}, delimiter_));
-    const int64_t size =
-        is_splittable ? std::max({int64_t{1}, min_size_, std::min(max_size_, file.block_size)})
-                      : INT64_MAX;
-    int64_t start = 0;
-    do {  // Even an empty file has a split.
-      if (splits_.size() == kMaxSplits) {
-        return Error(ErrorKind::kInvalidArgument,
-                     "the input has over {} splits; raise {}, or use fewer files", kMaxSplits,
-                     keys::kMinSplitSize.name());
-      }
-      const int64_t left = file.length - start;
-      pb::InputSplit& split = splits_.emplace_back();
-      split.set_uri(uri);
-      split.set_start(start);
-      split.set_length(static_cast<double>(left) / size > kLastSplitSlack ? size : left);
-      const auto after = std::ranges::upper_bound(blocks, start, {}, &fs::BlockLocation::offset);
-      if (after != blocks.begin()) {
-        split.mutable_hosts()->Assign(after[-1].hosts.begin(), after[-1].hosts.end());
-        split.mutable_racks()->Assign(after[-1].racks.begin(), after[-1].racks.end());
-      }
-      start += split.length();
-    } while (start < file.length);
-    return absl::OkStatus();
-  }
-
-  const int64_t min_size_;
-  const int64_t max_size_;
-  const std::string delimiter_;
-  const bool recursive_;
-  const bool ignore_subfolders_;
-  std::vector<pb::InputSplit> splits_;
-};
+  if (!configuration.Get(keys::kCombineInputFiles)) return splits;
+  return Combine(std::move(splits), configuration, cores);
+}
 
 }  // namespace
 
-absl::StatusOr<std::vector<pb::InputSplit>> PlanSplits(std::span<const std::string> inputs,
-                                                       const Configuration& configuration,
-                                                       fs::FileSystems& file_systems) {
-  Planner planner(configuration);
-  for (const std::string& list : inputs) {
-    for (const std::string& name : SplitList(list)) {
-      ASSIGN_OR_RETURN(const fs::Location pattern, file_systems.Resolve(name));
-      RETURN_IF_ERROR(planner.AddInput(pattern));
+Splits PlanSplits(const JobRequest& request, fs::FileSystems& file_systems, int64_t cores) {
+  Splits splits;
+  for (int number = 0; const JobInput& input : request.inputs) {
+    const Configuration configuration = OrThrow(request.configuration.With(input.settings));
+    for (pb::InputSplit& split :
+         SplitsOf(input, configuration, file_systems, std::max<int64_t>(cores, 1))) {
+      split.set_input(number);
+      splits.push_back(std::move(split));
     }
+    ++number;
   }
-  return planner.Finish();
+  std::ranges::stable_sort(splits, std::greater(), LengthOf);
+  return splits;
 }
 
 }  // namespace tusk::mapreduce

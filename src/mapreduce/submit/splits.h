@@ -1,20 +1,16 @@
 #pragma once
 
-#include <span>
-#include <string>
 #include <vector>
 
-#include "common/config/configuration.h"
 #include "fs/file_system.h"
+#include "mapreduce/submit/request.h"
 #include "proto/mapreduce.pb.h"
 
 namespace tusk::mapreduce {
 
-// Cuts the files that `inputs` name into splits as Hadoop does, largest first. An input is a file,
-// a folder or a glob, or several of them with commas between. Names that start with "_" or "." and
-// uploads in progress are left out.
-absl::StatusOr<std::vector<pb::InputSplit>> PlanSplits(std::span<const std::string> inputs,
-                                                       const Configuration& configuration,
-                                                       fs::FileSystems& file_systems);
+// Cuts a job's inputs into splits as Hadoop does, largest first, for a cluster with that many
+// cores. Throws.
+std::vector<pb::InputSplit> PlanSplits(const JobRequest& request, fs::FileSystems& file_systems,
+                                       int64_t cores);
 
 }  // namespace tusk::mapreduce

@@ -15,9 +15,10 @@ namespace {
 
 class StandaloneJob {
  public:
-  StandaloneJob(const JobContext& job, const pb::JobPlan& plan, const OutputCommitter& committer,
-                JobLog& log, int threads)
+  StandaloneJob(const JobContext& job, std::string number, const pb::JobPlan& plan,
+                const OutputCommitter& committer, JobLog& log, int threads)
       : job_(job),
+        number_(std::move(number)),
         plan_(plan),
         committer_(committer),
         log_(log),
@@ -39,9 +40,11 @@ class StandaloneJob {
     const auto work = [&](std::shared_ptr<File>& scratch_file) {
       for (std::unique_lock lock(mutex_); next < count && outcome.ok();) {
         const TaskId id{kind, next++};
-        Task task(job_);
+        const std::string attempt = AttemptName(number_, id, 0);
+        Task task(job_, {.id = id, .name = attempt, .output_uri = committer_.AttemptUri(attempt)});
         lock.unlock();
-        const absl::Status ran = RunTask(id, task, scratch_file);
+        absl::Status ran = RunTask(id, task, scratch_file);
+        if (ran.ok()) ran = committer_.CommitTask(attempt, task.files());
         lock.lock();
         outcome.Update(ran);
         if (!outcome.ok()) return;
@@ -58,17 +61,11 @@ class StandaloneJob {
   }
 
   absl::Status RunTask(const TaskId& id, Task& task, std::shared_ptr<File>& scratch_file) {
-    if (id.is_map() && !partitions_.empty()) return MapToShuffle(id.index, task, scratch_file);
-    const std::string attempt = id.OutputName();
-    if (id.is_map()) {
-      RETURN_IF_ERROR(task.MapToOutput(plan_.splits(id.index), committer_.AttemptUri(attempt)));
-    } else {
-      std::vector<shuffle::Run>& runs = partitions_[id.index];
-      std::ranges::stable_sort(runs, {}, &shuffle::Run::map);
-      RETURN_IF_ERROR(
-          task.Reduce(std::move(runs), scratch_folder_, committer_.AttemptUri(attempt)));
-    }
-    return committer_.CommitTask(id, attempt, job_.spec.output_suffix());
+    if (id.is_map() && partitions_.empty()) return task.MapToOutput(plan_.splits(id.index));
+    if (id.is_map()) return MapToShuffle(id.index, task, scratch_file);
+    std::vector<shuffle::Run>& runs = partitions_[id.index];
+    std::ranges::stable_sort(runs, {}, &shuffle::Run::map);
+    return task.Reduce(std::move(runs), scratch_folder_);
   }
 
   absl::Status MapToShuffle(int map, Task& task, std::shared_ptr<File>& scratch_file) {
@@ -85,6 +82,7 @@ class StandaloneJob {
   }
 
   const JobContext job_;
+  const std::string number_;
   const pb::JobPlan& plan_;
   const OutputCommitter& committer_;
   const std::filesystem::path scratch_folder_ = GetEnv("TMPDIR").value_or("/var/tmp");
@@ -99,18 +97,23 @@ class StandaloneJob {
 }  // namespace
 
 absl::StatusOr<Counters> RunStandalone(const JobRequest& request) {
+  fs::FileSystems file_systems(request.configuration);
   const int cores = UsableCores();
-  ASSIGN_OR_RETURN(const pb::JobPlan plan, PlanJob(request, {UsableMemoryBytes() / kMiB, cores}));
-  ASSIGN_OR_RETURN(fs::Location output, request.file_systems.Resolve(plan.output_uri()));
-  const std::string job = fmt::format("job_local{}_0001", RandomSeed() % INT32_MAX);
+  ASSIGN_OR_RETURN(const pb::JobPlan plan,
+                   PlanJob(request, file_systems, {UsableMemoryBytes() / kMiB, cores}));
+  ASSIGN_OR_RETURN(fs::Location output, file_systems.Resolve(plan.output_uri()));
+  const std::string number = fmt::format("local{}_0001", RandomSeed() % INT32_MAX);
+  const std::string job = "job_" + number;
   const OutputCommitter committer(std::move(output), job, 1);
   const absl::Cleanup clean_up = [&] { committer.CleanUp(); };
   const OnInterrupt on_interrupt([&] { committer.CleanUp(); });
   RETURN_IF_ERROR(committer.SetUp());
 
   JobLog log(job, plan);
-  const JobContext context{request.code, plan.spec(), request.configuration, request.file_systems};
-  ASSIGN_OR_RETURN(Counters counters, StandaloneJob(context, plan, committer, log, cores).Run());
+  const JobContext context{plan.spec(), request.configuration, file_systems,
+                           [] { return std::filesystem::current_path(); }};
+  ASSIGN_OR_RETURN(Counters counters,
+                   StandaloneJob(context, number, plan, committer, log, cores).Run());
   RETURN_IF_ERROR(committer.CommitJob());
   log.Succeeded(counters);
   return counters;

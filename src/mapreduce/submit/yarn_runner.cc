@@ -2,6 +2,7 @@
 #include "common/keys/mapreduce.h"
 #include "common/log.h"
 #include "common/protocols/task_master.h"
+#include "mapreduce/job_spec.h"
 #include "mapreduce/output_committer.h"
 #include "mapreduce/submit/job_log.h"
 #include "mapreduce/submit/runners.h"
@@ -20,8 +21,7 @@ pb::ApplicationSubmissionContext SubmissionOf(const yarn::ApplicationId& id,
   const pb::JobSpec& spec = plan.spec();
   pb::ApplicationSubmissionContext context;
   *context.mutable_application_id() = yarn::ToProto(id);
-  context.set_application_name(spec.name().empty() ? ExecutablePath().filename().native()
-                                                   : spec.name());
+  context.set_application_name(configuration.Get(keys::kJobName));
   context.set_application_type("MAPREDUCE");
   context.set_queue(configuration.Get(keys::kJobQueue));
   // The master takes no vcore, so that a lone job's tasks use every core.
@@ -67,17 +67,18 @@ absl::StatusOr<pb::ApplicationReport> AwaitEnd(yarn::Client& client, const yarn:
 
 absl::StatusOr<Counters> RunOnYarn(const JobRequest& request, bool is_installed) {
   const Configuration& configuration = request.configuration;
+  fs::FileSystems file_systems(configuration);
   yarn::Client client(configuration);
   ASSIGN_OR_RETURN(const pb::YarnClusterMetrics metrics, client.Metrics());
   yarn::Resource capacity = yarn::FromProto(metrics.capacity());
   capacity.memory_mb -= metrics.num_node_managers() * configuration.Get(keys::kMasterMemoryMb);
-  ASSIGN_OR_RETURN(pb::JobPlan plan, PlanJob(request, capacity));
-  ASSIGN_OR_RETURN(fs::Location output, request.file_systems.Resolve(plan.output_uri()));
+  ASSIGN_OR_RETURN(pb::JobPlan plan, PlanJob(request, file_systems, capacity));
+  ASSIGN_OR_RETURN(fs::Location output, file_systems.Resolve(plan.output_uri()));
   if (is_installed) {
     plan.set_installed_program(ExecutablePath().filename());
   } else {
     ASSIGN_OR_RETURN(*plan.mutable_shipped_program(),
-                     yarn::ShipExecutable(request.file_systems, ExecutablePath()));
+                     yarn::ShipExecutable(file_systems, ExecutablePath()));
   }
 
   ASSIGN_OR_RETURN(const yarn::ApplicationId id, client.NewApplication());

@@ -22,7 +22,14 @@ class Attempt {
  public:
   Attempt(const JobContext& job, const pb::TaskSpec& spec, const pb::GetTaskRequest& identity,
           const yarn::ContainerEnvironment& container, rpc::GrpcClient& master)
-      : spec_(spec), identity_(identity), container_(container), master_(master), task_(job) {
+      : spec_(spec),
+        identity_(identity),
+        container_(container),
+        master_(master),
+        shuffles_(job.spec.reduces() > 0),
+        task_(job, {.id = {spec.has_split() ? TaskKind::kMap : TaskKind::kReduce, spec.partition()},
+                    .name = identity.attempt(),
+                    .output_uri = spec.output_uri()}) {
     reporter_.Every(kReportInterval, [this] { ReportProgress(); });
   }
 
@@ -32,6 +39,7 @@ class Attempt {
     pb::TaskReport report =
         NewReport(outcome.ok() ? pb::TaskReport::SUCCEEDED : pb::TaskReport::FAILED);
     *report.mutable_counters() = task_.counters().ToProto();
+    report.mutable_files()->Assign(task_.files().begin(), task_.files().end());
     if (!outcome.ok()) report.set_error(std::string(MessageOf(outcome)));
     if (unreadable_map_) report.set_unreadable_map(*unreadable_map_);
     const absl::Status reported = master_.Call(task_master::kReport, report).status();
@@ -60,7 +68,7 @@ class Attempt {
   }
 
   absl::Status Map() {
-    if (spec_.has_output_uri()) return task_.MapToOutput(spec_.split(), spec_.output_uri());
+    if (!shuffles_) return task_.MapToOutput(spec_.split());
     ASSIGN_OR_RETURN(const std::unique_ptr<File> file,
                      RealDisk().Open(shuffle::OutputPath(LocalFolder(), identity_.attempt()),
                                      OpenMode::kCreateNew));
@@ -70,7 +78,7 @@ class Attempt {
 
   absl::Status Reduce() {
     ASSIGN_OR_RETURN(std::vector<shuffle::Run> runs, FetchAll());
-    absl::Status reduced = task_.Reduce(std::move(runs), LocalFolder(), spec_.output_uri());
+    absl::Status reduced = task_.Reduce(std::move(runs), LocalFolder());
     unreadable_map_ = task_.unreadable_map();
     return reduced;
   }
@@ -105,6 +113,7 @@ class Attempt {
   const pb::GetTaskRequest& identity_;
   const yarn::ContainerEnvironment& container_;
   rpc::GrpcClient& master_;
+  const bool shuffles_;
   Task task_;
   std::optional<int> unreadable_map_;
   Executor reporter_;
@@ -112,8 +121,7 @@ class Attempt {
 
 }  // namespace
 
-absl::Status RunContainerTask(const Program& program, const Address& master_address,
-                              const std::string& attempt) {
+absl::Status RunContainerTask(const Address& master_address, const std::string& attempt) {
   ASSIGN_OR_RETURN(const auto container, yarn::ContainerEnvironment::OfThisProcess());
   pb::GetTaskRequest identity;
   identity.set_attempt(attempt);
@@ -121,17 +129,12 @@ absl::Status RunContainerTask(const Program& program, const Address& master_addr
   rpc::GrpcClient master(master_address);
   ASSIGN_OR_RETURN(const pb::TaskSpec spec, master.Call(task_master::kGetTask, identity));
 
-  const auto code = std::ranges::find(program.jobs, spec.job().name(), &JobCode::name);
-  if (code == program.jobs.end()) {
-    return Error(ErrorKind::kNotFound,
-                 "this node's program has no job named '{}'; install the same Tusk on every node",
-                 spec.job().name());
-  }
   ASSIGN_OR_RETURN(const Configuration configuration,
                    ConfigurationOnNode(spec.job(), container.node.host));
   fs::FileSystems file_systems(configuration);
-  return Attempt({*code, spec.job(), configuration, file_systems}, spec, identity, container,
-                 master)
+  return Attempt({spec.job(), configuration, file_systems,
+                  [] { return std::filesystem::current_path(); }},
+                 spec, identity, container, master)
       .RunAndReport();
 }
 

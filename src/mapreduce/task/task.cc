@@ -1,77 +1,97 @@
 #include "mapreduce/task/task.h"
 
 #include "common/keys/mapreduce.h"
-#include "io/codec/streams.h"
-#include "io/text_split.h"
 
 namespace tusk::mapreduce {
-namespace {
 
-// A long line is held up to three times over: while its buffer grows, and on its way out.
-constexpr int64_t kMemoryPerLineByte = 8;
+class Task::TrackedWriter final : public fs::Writer {
+ public:
+  TrackedWriter(std::unique_ptr<fs::Writer> file, Task& task)
+      : file_(std::move(file)),
+        task_(task),
+        bytes_(task.context_.counters().At(counter::kBytesWritten)) {}
 
-}  // namespace
-
-absl::Status RunUserCode(const std::function<absl::Status()>& run) {
-  try {
-    return run();
-  } catch (const std::exception& thrown) {
-    return Error(ErrorKind::kIo, "the job threw: {}", thrown.what());
-  } catch (...) {
-    return Error(ErrorKind::kIo, "the job threw something that is not a std::exception");
+  absl::Status Write(std::string_view data) override {
+    bytes_ += std::ssize(data);
+    task_.context_.Progress();
+    return file_->Write(data);
   }
-}
+  absl::Status Flush() override { return file_->Flush(); }
+  absl::Status Sync() override { return file_->Sync(); }
+  absl::Status Close() override {
+    if (is_closed_) return absl::OkStatus();
+    RETURN_IF_ERROR(file_->Close());
+    is_closed_ = true;
+    ++task_.closed_files_;
+    return absl::OkStatus();
+  }
+
+ private:
+  const std::unique_ptr<fs::Writer> file_;
+  Task& task_;
+  int64_t& bytes_;
+  bool is_closed_ = false;
+};
 
 absl::StatusOr<const io::Codec*> MapOutputCodec(const Configuration& configuration) {
   if (!configuration.Get(keys::kCompressMapOutput)) return nullptr;
   return io::CodecNamed(configuration.Get(keys::kMapOutputCodec));
 }
 
+Task::Task(const JobContext& job, Attempt attempt)
+    : job_(job),
+      attempt_(std::move(attempt)),
+      configuration_(job.configuration),
+      context_({.configuration = configuration_,
+                .file_systems = job.file_systems,
+                .is_map = attempt_.id.is_map(),
+                .partition = attempt_.id.index,
+                .reduces = job.spec.reduces(),
+                .attempt = attempt_.name,
+                .memory_bytes = kMiB * (attempt_.id.is_map() ? job.spec.map_memory_mb()
+                                                             : job.spec.reduce_memory_mb()),
+                .work_folder = job.work_folder,
+                .create_file = std::bind_front(&Task::CreateFile, this)}) {}
+
 float Task::progress() const {
-  const int64_t total = bytes_total_;
-  return total == 0 ? 0 : std::min(1.0F, static_cast<float>(bytes_done_) / total);
+  const int64_t total = total_;
+  return total == 0 ? 0 : std::min(1.0F, static_cast<float>(done_) / total);
 }
 
 // Half of the task's memory is left for the job's own code and for I/O.
-int64_t Task::SortBytes(int64_t memory_mb) const {
-  return std::min(job_.configuration.Get(keys::kSortMb) * kMiB, memory_mb * kMiB / 2);
+int64_t Task::SortBytes() const {
+  return std::min(configuration_.Get(keys::kSortMb) * kMiB, context_.facts().memory_bytes / 2);
 }
 
-absl::Status Task::ReadSplit(const pb::InputSplit& split,
-                             const std::function<absl::Status(io::LineReader&)>& consume) {
-  bytes_total_ = split.length();
-  ASSIGN_OR_RETURN(const fs::Location input, job_.file_systems.Resolve(split.uri()));
-  ASSIGN_OR_RETURN(const std::unique_ptr<fs::Reader> file, input.fs->Open(input.path));
-  io::TextSplit text(
-      input, *file, split.start(), split.length(),
-      {.delimiter = job_.configuration.Get(keys::kRecordDelimiter),
-       .max_line_bytes = static_cast<size_t>(job_.spec.map_memory_mb() * kMiB / kMemoryPerLineByte),
-       .bytes_read = &bytes_done_});
-  io::LineReader& lines = text.lines();
-  const absl::Status consumed = RunUserCode([&] { return consume(lines); });
-  RETURN_IF_ERROR(WithContext(lines.status(), "{}", split.uri()));
-  RETURN_IF_ERROR(WithContext(consumed, "at byte {} of {}", lines.offset(), split.uri()));
-  counters_.Add(counter::kMapInputRecords, lines.lines());
-  counters_.Add(counter::kBytesRead, bytes_done_);
-  return absl::OkStatus();
-}
-
-absl::Status Task::WriteOutput(const std::string& uri, const CounterName& records,
-                               const std::function<absl::Status(io::TextWriter&)>& produce) {
-  ASSIGN_OR_RETURN(const fs::Location output, job_.file_systems.Resolve(uri));
+std::unique_ptr<fs::Writer> Task::CreateFile(const std::string& name) {
+  const fs::Location file =
+      OrThrow(job_.file_systems.Resolve(fmt::format("{}.{}", attempt_.output_uri, files_.size())));
+  files_.push_back(name);
   // An attempt that outlives its job must not bring the job's folder back.
-  ASSIGN_OR_RETURN(std::unique_ptr<fs::Writer> file,
-                   output.fs->Create(output.path, {.make_parents = false}));
-  if (job_.spec.has_output_codec()) {
-    ASSIGN_OR_RETURN(const io::Codec* const codec, io::CodecNamed(job_.spec.output_codec()));
-    file = io::Compressing(*codec, std::move(file));
+  return std::make_unique<TrackedWriter>(
+      OrThrow(file.fs->Create(file.path, {.make_parents = false})), *this);
+}
+
+absl::Status Task::Run(const std::function<void()>& run) {
+  return Catching([&] {
+    run();
+    context_.CloseOutputs();
+    if (closed_files_ != files_.size()) {
+      ThrowInvalid("the output format left a file open; its Close must close what it created");
+    }
+  });
+}
+
+absl::Status Task::Map(const pb::InputSplit& split,
+                       const std::function<void(const MapCode&, SplitReader&)>& map) {
+  const pb::JobSpec::Input& input = job_.spec.inputs(split.input());
+  ASSIGN_OR_RETURN(const MapCode* const code, MapCodeNamed(input.code()));
+  if (!input.settings().empty()) {
+    ASSIGN_OR_RETURN(configuration_, configuration_.With(FromProto(input.settings())));
   }
-  io::TextWriter text(*file, job_.configuration.Get(keys::kOutputSeparator));
-  RETURN_IF_ERROR(produce(text));
-  RETURN_IF_ERROR(text.Flush());
-  counters_.Add(records, text.records());
-  counters_.Add(counter::kBytesWritten, text.bytes_flushed());
-  return file->Close();
+  total_ = LengthOf(split);
+  SplitReader reader(context_, split, done_);
+  return reader.Locate(Run([&] { map(*code, reader); }));
 }
 
 absl::StatusOr<pb::MapOutputIndex> Task::MapToShuffle(const pb::InputSplit& split, File& file) {
@@ -80,75 +100,68 @@ absl::StatusOr<pb::MapOutputIndex> Task::MapToShuffle(const pb::InputSplit& spli
   shuffle::RunWriter writer(file, start, codec);
   const std::vector<std::string> boundaries(job_.spec.boundaries().begin(),
                                             job_.spec.boundaries().end());
-  const ShuffleTarget target{
-      .writer = writer,
-      .memory_bytes = static_cast<size_t>(SortBytes(job_.spec.map_memory_mb())),
-      .partitions = job_.spec.reduces(),
-      .boundaries = boundaries};
-  absl::StatusOr<pb::MapOutputIndex> index;
-  RETURN_IF_ERROR(ReadSplit(split, [&](io::LineReader& lines) {
-    index = job_.code.map_to_shuffle(lines, target, counters_);
-    return index.status();
+  pb::MapOutputIndex index;
+  RETURN_IF_ERROR(Map(split, [&](const MapCode& code, SplitReader& reader) {
+    index = code.to_shuffle(context_, reader,
+                            {.writer = writer,
+                             .memory_bytes = static_cast<size_t>(SortBytes()),
+                             .boundaries = boundaries});
   }));
-  counters_.Add(counter::kSpilledRecords, writer.records());
-  counters_.Add(counter::kMapOutputBytes, writer.offset() - start);
+  context_.counters().Add(counter::kSpilledRecords, writer.records());
+  context_.counters().Add(counter::kMapOutputBytes, writer.offset() - start);
   return index;
 }
 
-absl::Status Task::MapToOutput(const pb::InputSplit& split, const std::string& output_uri) {
-  return WriteOutput(output_uri, counter::kMapOutputRecords, [&](io::TextWriter& text) {
-    return ReadSplit(split, [&](io::LineReader& lines) {
-      job_.code.map_to_text(lines, text);
-      return absl::OkStatus();
-    });
-  });
+absl::Status Task::MapToOutput(const pb::InputSplit& split) {
+  return Map(split,
+             [&](const MapCode& code, SplitReader& reader) { code.to_output(context_, reader); });
 }
 
 absl::Status Task::Reduce(std::vector<shuffle::Run> runs,
-                          const std::filesystem::path& scratch_folder,
-                          const std::string& output_uri) {
+                          const std::filesystem::path& scratch_folder) {
+  ASSIGN_OR_RETURN(const JobCode* const code, JobCodeNamed(job_.spec.code()));
   ASSIGN_OR_RETURN(const io::Codec* const codec, MapOutputCodec(job_.configuration));
   for (shuffle::Run& run : runs) {
     run.codec = codec;
-    bytes_total_ += run.extent.length();
+    total_ += run.extent.length();
   }
-  counters_.Add(counter::kShuffleBytes, bytes_total_);
-  const MergeLimits limits{.runs = static_cast<size_t>(job_.configuration.Get(keys::kMergeFactor)),
-                           .bytes = SortBytes(job_.spec.reduce_memory_mb())};
-  while (MergeableCount(runs, limits) < runs.size()) {
-    ASSIGN_OR_RETURN(runs, MergePass(runs, limits, scratch_folder));
-  }
-  return WriteOutput(output_uri, counter::kReduceOutputRecords, [&](io::TextWriter& text) {
-    Merger merger(std::move(runs), bytes_done_);
-    absl::Status reduced = RunUserCode([&] {
-      counters_.Add(counter::kReduceInputGroups, job_.code.reduce(merger, text));
-      return absl::OkStatus();
+  context_.counters().Add(counter::kShuffleBytes, total_);
+  const MergeLimits limits{.runs = static_cast<size_t>(configuration_.Get(keys::kMergeFactor)),
+                           .bytes = SortBytes()};
+  std::optional<Merger> merger;
+  absl::Status reduced = Run([&] {
+    code->reduce(context_, [&](const KeyOrder& order) -> Merger& {
+      while (MergeableCount(runs, limits) < runs.size()) {
+        runs = MergePass(runs, limits, order, scratch_folder);
+      }
+      return merger.emplace(std::move(runs), Merger::Progress{done_, context_.has_moved()}, order);
     });
-    counters_.Add(counter::kReduceInputRecords, merger.records());
-    RETURN_IF_ERROR(OutcomeOf(merger));
-    return reduced;
   });
+  if (!merger) return reduced;
+  context_.counters().Add(counter::kReduceInputRecords, merger->records());
+  RETURN_IF_ERROR(OutcomeOf(*merger));
+  return reduced;
 }
 
 // Merges neighbouring runs, which keeps equal keys in order, until the rest would fit one merge.
-absl::StatusOr<std::vector<shuffle::Run>> Task::MergePass(std::span<const shuffle::Run> runs,
-                                                          const MergeLimits& limits,
-                                                          const std::filesystem::path& folder) {
-  ASSIGN_OR_RETURN(const std::shared_ptr<File> file, OpenScratchFile(folder));
+std::vector<shuffle::Run> Task::MergePass(std::span<const shuffle::Run> runs,
+                                          const MergeLimits& limits, const KeyOrder& order,
+                                          const std::filesystem::path& folder) {
+  const std::shared_ptr<File> file = OrThrow(OpenScratchFile(folder));
   shuffle::RunWriter writer(*file, 0);
   std::vector<shuffle::Run> merged;
   do {
     const std::span<const shuffle::Run> group = runs.first(MergeableCount(runs, limits));
     runs = runs.subspan(group.size());
-    for (const shuffle::Run& run : group) bytes_total_ += run.extent.length();
-    Merger merger({group.begin(), group.end()}, bytes_done_);
+    for (const shuffle::Run& run : group) total_ += run.extent.length();
+    Merger merger({group.begin(), group.end()}, {done_, context_.has_moved()}, order);
     for (shuffle::Record record; merger.Next(record);) writer.Add(record);
-    RETURN_IF_ERROR(OutcomeOf(merger));
+    OrThrow(OutcomeOf(merger));
     merged.push_back({.file = file, .extent = writer.EndRun()});
-    RETURN_IF_ERROR(writer.Flush());
+    OrThrow(writer.Flush());
   } while (runs.size() > 1 && merged.size() + runs.size() > MergeableCount(runs, limits));
   merged.insert(merged.end(), runs.begin(), runs.end());
-  counters_.Add(counter::kSpilledRecords, writer.records());
+  context_.counters().Add(counter::kSpilledRecords, writer.records());
   return merged;
 }
 

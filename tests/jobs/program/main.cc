@@ -8,6 +8,7 @@
 #include <stdexcept>
 
 #include "mapreduce/job.h"
+#include "tests/jobs/program/commands.h"
 
 namespace {
 
@@ -75,8 +76,10 @@ struct Obedient : tusk::Job<std::string, int64_t> {
 }  // namespace
 
 int main(int argc, char** argv) {
-  return tusk::Main(
-      {.jobs = {tusk::Named<MeanOffset>("mean"), tusk::Named<LongestByFold>("fold"),
-                tusk::Named<LongestByReducer>("reducer"), tusk::Named<Obedient>("obey")}},
-      argc, argv);
+  return tusk::Main({.commands = {{"mean", tusk::RunOne<MeanOffset>},
+                                  {"fold", tusk::RunOne<LongestByFold>},
+                                  {"reducer", tusk::RunOne<LongestByReducer>},
+                                  {"obey", tusk::RunOne<Obedient>},
+                                  {"convert", RunConversion}}},
+                    argc, argv);
 }

@@ -1,5 +1,3 @@
-#pragma once
-
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
@@ -7,7 +5,10 @@
 #include <string>
 #include <string_view>
 
+#include "examples.h"
 #include "mapreduce/job.h"
+
+namespace {
 
 // Each year's highest temperature, from weather records in NCDC's fixed-width format.
 struct MaxTemperature : tusk::Job<std::string, int32_t> {
@@ -37,3 +38,7 @@ struct MaxTemperature : tusk::Job<std::string, int32_t> {
     return number;
   }
 };
+
+}  // namespace
+
+void RunMaxTemperature(tusk::Driver& driver) { tusk::RunOne<MaxTemperature>(driver); }

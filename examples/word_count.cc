@@ -1,10 +1,11 @@
-#pragma once
-
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "examples.h"
 #include "mapreduce/job.h"
+
+namespace {
 
 // How often each word occurs.
 struct WordCount : tusk::Job<std::string, int64_t> {
@@ -15,3 +16,7 @@ struct WordCount : tusk::Job<std::string, int64_t> {
   }
   static void Combine(int64_t& sum, int64_t count) { sum += count; }
 };
+
+}  // namespace
+
+void RunWordCount(tusk::Driver& driver) { tusk::RunOne<WordCount>(driver); }

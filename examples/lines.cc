@@ -1,10 +1,11 @@
-#pragma once
-
 #include <cstdint>
 #include <string>
 #include <string_view>
 
+#include "examples.h"
 #include "mapreduce/job.h"
+
+namespace {
 
 // Each line behind its offset, without reducers: shows how text input is split and read.
 struct Lines : tusk::Job<int64_t, std::string> {
@@ -12,3 +13,7 @@ struct Lines : tusk::Job<int64_t, std::string> {
 
   void Map(int64_t offset, std::string_view line, auto& out) { out.Emit(offset, line); }
 };
+
+}  // namespace
+
+void RunLines(tusk::Driver& driver) { tusk::RunOne<Lines>(driver); }
