@@ -3,6 +3,7 @@
 
 #include "cli/commands.h"
 #include "common/config/configuration.h"
+#include "common/executables.h"
 #include "common/system.h"
 #include "yarn/client.h"
 
@@ -25,6 +26,8 @@ absl::StatusOr<int> Run(Arguments args) {
     return Error(ErrorKind::kUnsupported,
                  "{} is a Java job; Tusk runs executables built with its C++ API", rest[0]);
   }
+  // The job's executable lies elsewhere, and may need one of ours.
+  setenv(kBinDirVariable, ExecutablePath().parent_path().c_str(), /*replace=*/0);
   args.erase(args.end() - std::ssize(rest));
   return Error(ErrorKind::kIo, "{}; give the path of the job's executable",
                Become(rest[0], std::move(args)));

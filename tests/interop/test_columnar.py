@@ -1,7 +1,8 @@
-"""`tusk fs -text` reads the Parquet and ORC files that pyarrow writes."""
+"""`tusk fs -text` reads the Parquet and ORC files that pyarrow writes, and pyarrow reads jobs'."""
 
 import json
 import os
+import subprocess
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
@@ -122,3 +123,17 @@ def test_a_file_cut_short_fails_by_name(local, tmp_path, write):
 def test_text_that_starts_with_a_magic_is_text(local, tmp_path, text):
     (tmp_path / "f").write_bytes(text)
     assert local("-text", f"file://{tmp_path}/f") == text
+
+
+@pytest.mark.parametrize(("kind", "library"), [("parquet", parquet), ("orc", orc)])
+def test_pyarrow_reads_what_a_job_writes(tmp_path, kind, library):
+    rows = [
+        {"name": f"ü{n:05}", "number": -n * n, "score": None if n % 3 == 0 else n / 4}
+        for n in range(30_000)
+    ]
+    lines = (f"{row['name']}\t{row['number']}\t{row['score'] or ''}\n" for row in rows)
+    (tmp_path / "in").write_text("".join(lines))
+    program = TUSK.parent.parent / "test-bin" / "user_jobs"
+    command = [TUSK, "run", program, "convert", f"to-{kind}", tmp_path / "in", tmp_path / "out"]
+    subprocess.run(command, check=True)
+    assert library.read_table(tmp_path / "out" / f"part-r-00000.{kind}").to_pylist() == rows

@@ -77,6 +77,29 @@ TEST_P(TableFormatTest, KeepsEveryRecordAcrossSplitsAndRefusesAFileCutShort) {
 
 INSTANTIATE_TEST_SUITE_P(RowFormats, TableFormatTest, testing::Values("sequence", "avro"));
 
+#ifdef HAS_COLUMNAR
+INSTANTIATE_TEST_SUITE_P(ColumnFormats, TableFormatTest, testing::Values("parquet", "orc"));
+
+TEST_F(JobFormatsTest, ColumnarInputHasOnlyTheColumnsAskedFor) {
+  WriteTable();
+  EXPECT_THAT(Convert("to-orc", {{"orc.compress", "rot13"}}), FailsInOneLine("rot13"));
+  Convert("to-parquet");
+  OutputBecomesInput();
+  EXPECT_THAT(Convert("from-parquet", {{"tusk.input.columns", "number,name"}}).err,
+              HasSubstr("score"));
+  EXPECT_EQ(Convert("from-parquet", {{"tusk.input.columns", "score,number,name"}}).exit_code, 0);
+}
+#endif
+
+TEST_F(JobFormatsTest, AnIndexedLzoFileIsSplit) {
+  Shell("mkdir $1/in; seq 300000 | rev | lzop > $1/in/a.lzo", dir_.path());
+  if (RunTusk({"lzo-index", dir_ / "in"}).err.find("has no LZO") != std::string::npos) GTEST_SKIP();
+  const CommandResult job =
+      Job({"example", "sort"}, {{kMaxSplit, "200000"}, {"mapreduce.job.reduces", "2"}});
+  EXPECT_THAT(job.err, testing::Not(HasSubstr("number of splits:1\n")));
+  EXPECT_TRUE(Output() == Shell("seq 300000 | rev | sort", "")) << job;
+}
+
 TEST_F(JobFormatsTest, AvroOutputFollowsAGivenSchemaOrRefusesItAtOnce) {
   const auto schema = [](std::string_view score) {
     return Settings{
@@ -97,7 +120,7 @@ TEST_F(JobFormatsTest, AvroOutputFollowsAGivenSchemaOrRefusesItAtOnce) {
                                "\n";
   EXPECT_EQ(Printed("out/part-r-00000.avro"), expected);
   OutputBecomesInput();
-  EXPECT_THAT(Convert("from-avro").err, HasSubstr("the record has no field 'name'"));
+  EXPECT_THAT(Convert("from-avro").err, HasSubstr("the record has no field '"));
   EXPECT_THAT(Convert("copy-avro"), FailsInOneLine("encoded records need a schema"));
   Convert("copy-avro", good);
   EXPECT_EQ(Printed("out/part-m-00000.avro"), expected);

@@ -139,6 +139,7 @@ TEST_F(StandaloneTest, BadInputIsOneLineAndChangesNothing) {
   EXPECT_THAT(Job({"run", dir_ / "absent"}), FailsInOneLine("No such file"));
   EXPECT_THAT(RunTusk({"example", "sort", dir_ / "in/sub/a", dir_ / "in"}),
               FailsInOneLine("already exists"));
+  std::filesystem::remove_all(dir_ / "in/sub");
   WriteFile(dir_ / "in/a.zip", "x");
   EXPECT_THAT(Job(count), FailsInOneLine("a.zip is in a format"));
   EXPECT_EQ(Listing(), "in\n");

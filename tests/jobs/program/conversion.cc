@@ -1,6 +1,7 @@
 // A table of (name, number, optional score), sorted from any format into any other.
 #include "common/text.h"
 #include "mapreduce/formats/avro.h"
+#include "mapreduce/formats/columnar.h"
 #include "mapreduce/formats/sequence_file.h"
 #include "mapreduce/job.h"
 #include "tests/jobs/program/commands.h"
@@ -71,6 +72,10 @@ void RunConversion(tusk::Driver& driver) {
       {"to-text", Convert<ToText>},
       {"to-sequence", Convert<Table<tusk::SequenceOutput>>},
       {"to-avro", Convert<Table<tusk::AvroOutput>>},
+      {"to-parquet", Convert<Table<tusk::ParquetOutput>>},
+      {"to-orc", Convert<Table<tusk::OrcOutput>>},
+      {"from-parquet", Convert<ToText, FromRows<tusk::ColumnarInput>>},
+      {"from-orc", Convert<ToText, FromRows<tusk::ColumnarInput>>},
       {"from-sequence", Convert<ToText, FromSequence>},
       {"from-avro", Convert<ToText, FromRows<tusk::AvroInput>>},
       {"copy-avro", Convert<CopyAvro>},
