@@ -102,6 +102,22 @@ TEST_P(SequenceFileTest, KeepsMetadataAndRecordsLargerThanTheBuffer) {
   EXPECT_TRUE(read == records);
 }
 
+TEST_P(SequenceFileTest, AWrongLengthIsNotSalvagedAsACut) {
+  Write(Numbered(100));
+  SequenceReader sound = Open();
+  ASSERT_TRUE(Must(sound.Next()));
+  const int64_t first = sound.record_offset();
+  std::string bytes = test::ReadFile(file.path);
+  if (options.header.compression == SequenceCompression::kBlock) {
+    bytes.replace(first + kSyncBytes + 1, 1, Serialize(VIntWritable{1 << 20}));
+  } else {
+    bytes[first + 1] = 0x10;
+  }
+  test::WriteFile(file.path, bytes);
+  EXPECT_THAT(Open({.salvage = true}).Next(),
+              FailsWith(ErrorKind::kCorrupt, fmt::format("offset {}: a length reaches", first)));
+}
+
 TEST_P(SequenceFileTest, FlushedRecordsAreVisibleAtTheWritersPositions) {
   SequenceWriter writer = Create();
   for (int i = 0; i < 20; ++i) {

@@ -44,7 +44,9 @@ absl::Status SequenceReader::Refill(size_t size) {
   std::memmove(buffer_.data(), buffer_.data() + taken_, filled_ - taken_);
   buffer_offset_ = position();
   filled_ -= std::exchange(taken_, 0);
-  const size_t wanted = std::min(std::max(size, kReadBytes), left);
+  // A read that ends on a round offset leaves the next one whole pages and checksum chunks.
+  const size_t past_round = (buffer_offset_ + size) % kReadBytes;
+  const size_t wanted = std::min(size + kReadBytes - past_round, left);
   if (buffer_.size() < wanted) buffer_.resize(wanted);
   const int64_t from = buffer_offset_ + static_cast<int64_t>(filled_);
   if (file_->position() != from) RETURN_IF_ERROR(file_->Seek(from));
@@ -115,19 +117,33 @@ absl::StatusOr<bool> SequenceReader::Next() {
     sync_seen_ = false;
     const absl::Status status =
         header_.compression == SequenceCompression::kBlock ? ReadFromBlock() : ReadRecord();
-    if (!status.ok()) {
-      ended_ = true;
-      if (!Is(status, ErrorKind::kEndOfFile)) {
-        error_ = Locate(status);
-      } else if (options_.salvage) {
-        warning_ = Locate(status);
-      } else {
-        error_ = SuggestSalvage(Locate(status));
-      }
+    if (!status.ok()) [[unlikely]] {
+      Stop(status);
     }
   }
   if (!error_.ok()) return error_;
   return !ended_;
+}
+
+void SequenceReader::Stop(absl::Status status) {
+  if (Is(status, ErrorKind::kEndOfFile)) {
+    // A sync point inside a record that seems cut shows that its length is wrong instead.
+    const int64_t offset = record_offset_;
+    if (const absl::Status sought = SeekToSync(offset + 1); !sought.ok()) {
+      status = sought;
+    } else if (position() < length_) {
+      status = Damaged("a length reaches past the next sync point");
+    }
+    record_offset_ = offset;
+  }
+  ended_ = true;
+  if (!Is(status, ErrorKind::kEndOfFile)) {
+    error_ = Locate(status);
+  } else if (options_.salvage) {
+    warning_ = Locate(status);
+  } else {
+    error_ = SuggestSalvage(Locate(status));
+  }
 }
 
 absl::Status SequenceReader::ReadSync() {

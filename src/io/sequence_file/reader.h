@@ -80,6 +80,8 @@ class SequenceReader {
   absl::Status ReadRecord();
   absl::Status ReadBlock();
   absl::Status ReadFromBlock();
+  // Ends the reading, with `status` as its error or warning.
+  void Stop(absl::Status status);
   absl::Status Locate(const absl::Status& status) const;
 
   fs::Reader* file_;

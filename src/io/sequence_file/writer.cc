@@ -90,7 +90,9 @@ absl::Status SequenceWriter::AppendRaw(std::string_view key, std::string_view va
                  options_.record_limit, keys::kSequenceRecordLimit.name());
   }
   RETURN_IF_ERROR(Note(HasBlocks() ? AddToBlock(key, value) : AddRecord(key, value)));
-  return pending_.size() < kWriteBytes ? absl::OkStatus() : Note(WritePending());
+  if (pending_.size() < kWriteBytes) return absl::OkStatus();
+  // Ending on a round offset spares the kernel partly written pages.
+  return Note(WritePending(pending_.size() - position() % kWriteBytes));
 }
 
 void SequenceWriter::AddSync() {
@@ -145,17 +147,17 @@ absl::Status SequenceWriter::EndBlock() {
   return absl::OkStatus();
 }
 
-absl::Status SequenceWriter::WritePending() {
-  RETURN_IF_ERROR(file_->Write(pending_));
-  written_ = position();
-  pending_.clear();
+absl::Status SequenceWriter::WritePending(size_t size) {
+  RETURN_IF_ERROR(file_->Write({pending_.data(), size}));
+  written_ += static_cast<int64_t>(size);
+  pending_.erase(0, size);
   return absl::OkStatus();
 }
 
 absl::Status SequenceWriter::Drain() {
   RETURN_IF_ERROR(error_);
   RETURN_IF_ERROR(Note(EndBlock()));
-  return Note(WritePending());
+  return Note(WritePending(pending_.size()));
 }
 
 absl::Status SequenceWriter::MarkSync() {

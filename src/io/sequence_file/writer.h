@@ -66,7 +66,7 @@ class SequenceWriter {
   absl::Status AddRecord(std::string_view key, std::string_view value);
   absl::Status AddToBlock(std::string_view key, std::string_view value);
   absl::Status EndBlock();
-  absl::Status WritePending();
+  absl::Status WritePending(size_t size);
   absl::Status Drain();
 
   std::unique_ptr<fs::Writer> file_;
