@@ -1,6 +1,8 @@
 #include "io/line_reader.h"
 
 #include "common/text.h"
+#include "io/columnar/text.h"
+#include "io/sequence_file/format.h"
 
 namespace tusk::io {
 namespace {
@@ -9,6 +11,15 @@ constexpr size_t kNotFound = std::string_view::npos;
 constexpr int64_t kFinished = INT64_MAX;
 constexpr int64_t kOverrunBytes = 4 * kKiB;  // Read past the split's end, for its last line.
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+
+// What a file that starts with `head` is, if it has records that are not lines; otherwise empty.
+std::string_view BinaryFormatOf(std::string_view head) {
+  if (head.starts_with(kSequenceMagic)) return "a SequenceFile";
+  // Hive's text parts its fields with the byte 1, so Avro's magic alone is not enough.
+  if (head.starts_with("Obj\x01") && head.find("avro.") != kNotFound) return "Avro";
+  if (IsColumnar(head.substr(0, kKiB))) return head.starts_with("ORC") ? "ORC" : "Parquet";
+  return "";
+}
 
 }  // namespace
 
@@ -27,6 +38,13 @@ absl::Status LineReader::CheckEncoding() {
     return Error(
         ErrorKind::kInvalidArgument,
         "the file is UTF-16 text; convert it to UTF-8, as `iconv -f UTF-16 -t UTF-8` does");
+  }
+  if (const std::string_view format = BinaryFormatOf(head);
+      !format.empty() && options_.delimiter.empty()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "the file is {}, not text; use a job whose Input reads that, or convert it with "
+                 "`tusk fs -text`",
+                 format);
   }
   return absl::OkStatus();
 }

@@ -91,6 +91,22 @@ TEST(LineReaderTest, RefusesUtf16AndOverlongLines) {
       FailsWith(ErrorKind::kInvalidArgument, "line at byte 2 is longer"));
 }
 
+TEST(LineReaderTest, RefusesFormatsWhoseRecordsAreNotLines) {
+  for (const auto& [start, format] : {std::pair("SEQ\x06\x19org", "a SequenceFile"),
+                                      {"Obj\x01\x04\x16"
+                                       "avro.schema",
+                                       "Avro"},
+                                      {"PAR1\x15\x04", "Parquet"},
+                                      {"ORC\x11", "ORC"}}) {
+    EXPECT_THAT(ReadInSplits(start, 1000, {}),
+                FailsWith(ErrorKind::kInvalidArgument, fmt::format("is {}, not text", format)));
+    EXPECT_OK(ReadInSplits(start, 1000, {.delimiter = "\n"}));
+  }
+  for (const std::string text : {"SEQUEL\n", "Obj\x01x\n", "PAR1\t4\n", "ORCHARD\xff\n"}) {
+    EXPECT_OK(ReadInSplits(text, 1000, {}));
+  }
+}
+
 RC_GTEST_PROP(WordsTest, AgreesWithAPlainScanAtEveryLength, ()) {
   const std::string text = *rc::gen::scale(3, TextOf("abc\v\xA0 \t\n\r\f"));
   for (size_t size = 0; size <= text.size(); ++size) {
