@@ -5,6 +5,7 @@
 #include "io/sequence_file/writer.h"
 #include "io/writable/scalars.h"
 #include "tests/formats/scratch_shell.h"
+#include "tests/io/has_lzo.h"
 
 namespace tusk::io {
 namespace {
@@ -118,6 +119,7 @@ TEST_F(FormatCommandTest, ACutAvroFileNeedsSalvageAndALargeBlockAHigherLimit) {
 }
 
 TEST_F(FormatCommandTest, IndexesLzoFilesInFoldersAndGlobsAndGoesOnAfterADamagedOne) {
+  if (!test::HasLzo()) GTEST_SKIP();
   EXPECT_THAT(Sh("tusk lzo-index in"), Fails("no .lzo file"));
   EXPECT_THAT(Sh("seq 99999 | lzop >in/sub/b.lzo && tusk lzo-index in"),
               Prints(fmt::format("Indexed {}: 3 block(s)\n", dir / "in/sub/b.lzo")));

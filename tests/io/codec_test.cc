@@ -2,6 +2,7 @@
 
 #include "io/codec/streams.h"
 #include "io/text_split.h"
+#include "tests/io/has_lzo.h"
 #include "tests/io/string_reader.h"
 #include "tests/support/test_cluster.h"
 
@@ -39,6 +40,10 @@ absl::StatusOr<std::string> Decode(const Codec& codec, std::string_view bytes) {
 
 class CodecTest : public testing::TestWithParam<const char*> {
  protected:
+  void SetUp() override {
+    if (codec_.suffix().starts_with(".lzo") && !test::HasLzo()) GTEST_SKIP();
+  }
+
   std::string Encode(std::string_view data) const {
     std::string bytes;
     Must(codec_.Compress(data, bytes));
@@ -106,6 +111,7 @@ TEST(CodecCommandTest, TheUsualCommandsAgreeAndDamageIsFound) {
   for (const auto& [name, command] :
        {std::pair("gzip", "gzip"), {"bzip2", "bzip2"}, {"zstandard", "zstd"}, {"lzop", "lzop"}}) {
     const Codec& codec = *Must(CodecNamed(name));
+    if (codec.suffix() == ".lzo" && !test::HasLzo()) continue;
     std::string ours;
     ASSERT_OK(codec.Compress(text, ours));
     EXPECT_TRUE(Through(fmt::format("{} -dc", command), ours) == text) << name;

@@ -5,6 +5,7 @@
 
 #include "common/bytes.h"
 #include "io/text_split.h"
+#include "tests/io/has_lzo.h"
 #include "tests/support/test_cluster.h"
 
 namespace tusk::io {
@@ -42,6 +43,10 @@ std::string InTinyBlocks(std::string_view text, std::mt19937& random) {
 
 class LzoIndexTest : public testing::Test {
  protected:
+  void SetUp() override {
+    if (!test::HasLzo()) GTEST_SKIP();
+  }
+
   std::string Store(std::string_view bytes) const {
     test::WriteFile(file.path, bytes);
     Must(WriteLzoIndex(file));
