@@ -61,7 +61,8 @@ void RunSort(tusk::Driver& driver) {
   const std::string inputs = fmt::format("{}", fmt::join(args.begin(), args.end() - 1, ","));
   const std::optional<tusk::io::SequenceHeader> header = FirstHeader(driver, inputs);
   if (!header) return tusk::RunOne<SortLines>(driver);
-  tusk::OrThrow(tusk::io::ComparatorNamed(header->key_class));
+  tusk::OrThrow(tusk::WithContext(tusk::io::ComparatorNamed(header->key_class).status(),
+                                  "cannot sort {}", inputs));
   tusk::Submission<SortRecords>(driver)
       .Input(inputs)
       .Output(args.back())

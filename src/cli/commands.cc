@@ -52,7 +52,8 @@ Command::Command(std::string_view name, std::string_view summary, Function run)
 
 int Main(std::string_view program, Arguments args) {
   const std::filesystem::path called = std::filesystem::path(program).filename();
-  if (called == "hadoop" || called == "hdfs") TranslateFromHadoop(args);
+  if (called == "hadoop" || called == "hdfs" || called == "mapred" || called == "yarn")
+    TranslateFromHadoop(args);
   if (args.empty() || args[0] == "help" || args[0] == "--help" || args[0] == "-h") {
     std::FILE* out = args.empty() ? stderr : stdout;
     fmt::print(out, "Usage: tusk COMMAND [ARGUMENT]...\n\n");

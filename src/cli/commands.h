@@ -28,7 +28,7 @@ class Command {
   Function run_;
 };
 
-// Runs the command that `args` begins with. `program` may be a link named hadoop or hdfs.
+// Runs the command that `args` begins with. `program` may be a link with one of Hadoop's names.
 int Main(std::string_view program, Arguments args);
 
 // Replaces this process with another program. Returns only if it cannot.

@@ -69,6 +69,9 @@ const Command kSecondary("secondarynamenode", "Run the Secondary NameNode", [](A
 });
 const Command kDataNode("datanode", "Run a DataNode",
                         [](Arguments args) { return RunBeside("tusk-datanode", std::move(args)); });
+const Command kHistoryServer("historyserver", "Run the history server", [](Arguments args) {
+  return RunBeside("tusk-historyserver", std::move(args));
+});
 const Command kImageViewer("oiv", "Print an image of the NameNode",
                            [](Arguments args) { return RunNameNodeTool("-oiv", std::move(args)); });
 const Command kEditsViewer("oev", "Print a segment of the NameNode's edit log",

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -25,6 +26,10 @@ inline constexpr CounterName kFailedMaps{kJob, "Failed map tasks"};
 inline constexpr CounterName kFailedReduces{kJob, "Failed reduce tasks"};
 inline constexpr CounterName kKilledMaps{kJob, "Killed map tasks"};
 inline constexpr CounterName kKilledReduces{kJob, "Killed reduce tasks"};
+inline constexpr CounterName kAbandonedMaps{kJob, "Map tasks left out"};
+inline constexpr CounterName kAbandonedReduces{kJob, "Reduce tasks left out"};
+inline constexpr CounterName kRecoveredMaps{kJob, "Recovered map tasks"};
+inline constexpr CounterName kRecoveredReduces{kJob, "Recovered reduce tasks"};
 inline constexpr CounterName kDataLocalMaps{kJob, "Data-local map tasks"};
 inline constexpr CounterName kRackLocalMaps{kJob, "Rack-local map tasks"};
 inline constexpr CounterName kOtherLocalMaps{kJob, "Other local map tasks"};
@@ -54,7 +59,11 @@ class Counters {
   int64_t& At(const CounterName& counter);
   void Add(const CounterName& counter, int64_t amount = 1) { At(counter) += amount; }
   void Add(const Counters& other);
+  // 0 if nothing counted it. Throws if the counters were lost.
   int64_t Get(const CounterName& counter) const;
+  // As people type them: by the names that are shown, or Hadoop's class and constant.
+  std::optional<int64_t> FindAsTyped(std::string_view group, std::string_view name) const;
+  void MarkLost() { are_lost_ = true; }
 
   Proto ToProto() const;
   size_t size() const { return values_.size(); }
@@ -63,6 +72,7 @@ class Counters {
 
  private:
   std::map<std::pair<std::string, std::string>, int64_t> values_;
+  bool are_lost_ = false;
 };
 
 }  // namespace tusk::mapreduce

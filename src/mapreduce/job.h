@@ -15,6 +15,7 @@
 
 #include "io/words.h"
 #include "mapreduce/api/driver.h"
+#include "mapreduce/api/temporary_output.h"
 #include "mapreduce/program.h"
 
 namespace tusk {
@@ -81,6 +82,12 @@ class Job {
  private:
   Context* context_ = nullptr;
 };
+
+// The reducer that Hadoop's HashPartitioner picks, for a Partition that looks at part of a key.
+template <typename T>
+int HashPartition(const mapreduce::View<T>& part, int reduces) {
+  return mapreduce::PartitionOfHash(mapreduce::Type<T>::Hash(part), reduces);
+}
 
 // The driver of one job: `[-D key=value]... INPUT... OUTPUT`.
 template <typename J>

@@ -1,6 +1,7 @@
 #include "mapreduce/output_committer.h"
 
 #include "common/log.h"
+#include "common/system.h"
 #include "fs/file_util.h"
 #include "fs/paths.h"
 
@@ -44,7 +45,7 @@ absl::StatusOr<bool> OutputCommitter::FenceEarlierMasters() const {
 }
 
 absl::Status OutputCommitter::SetUp() const {
-  for (const std::string_view name : {"output", "attempts"}) {
+  for (const std::string_view name : {"output", "attempts", "notes"}) {
     RETURN_IF_ERROR(
         WithContext(output_.fs->MakeDirectories(WorkPath(master_attempt_, name), kFolderMode),
                     "cannot prepare the output {}", output_.Uri()));
@@ -57,27 +58,43 @@ std::string OutputCommitter::AttemptUri(const std::string& attempt) const {
 }
 
 // By a rename, since making it in place would bring back a fenced master's "output", empty.
-absl::Status OutputCommitter::AddFolder(const std::string& attempt, const std::string& name) const {
+absl::Status OutputCommitter::AddFolder(const std::string& name) const {
   const std::string folder = WorkPath(master_attempt_, "output/" + name);
   ASSIGN_OR_RETURN(const bool exists, fs::Exists({output_.fs, folder}));
   if (exists) return absl::OkStatus();
-  const std::string empty = WorkPath(master_attempt_, "attempts/" + attempt);
+  const std::string empty = WorkPath(master_attempt_, "attempts/" + RandomUuid());
   RETURN_IF_ERROR(output_.fs->MakeDirectories(empty, kFolderMode));
   const absl::Status renamed = output_.fs->Rename(empty, folder, false);
   return Is(renamed, ErrorKind::kAlreadyExists) ? absl::OkStatus() : renamed;
 }
 
+absl::Status OutputCommitter::MoveIn(const std::string& from, const std::string& name) const {
+  for (size_t end = 0; (end = name.find('/', end + 1)) != std::string::npos;) {
+    RETURN_IF_ERROR(AddFolder(name.substr(0, end)));
+  }
+  return output_.fs->Rename(from, WorkPath(master_attempt_, "output/" + name), false);
+}
+
 absl::Status OutputCommitter::CommitTask(const std::string& attempt,
                                          std::span<const std::string> names) const {
   for (size_t number = 0; const std::string& name : names) {
-    for (size_t end = 0; (end = name.find('/', end + 1)) != std::string::npos;) {
-      RETURN_IF_ERROR(AddFolder(attempt, name.substr(0, end)));
-    }
-    RETURN_IF_ERROR(output_.fs->Rename(
-        WorkPath(master_attempt_, fmt::format("attempts/{}.{}", attempt, number++)),
-        WorkPath(master_attempt_, "output/" + name), false));
+    RETURN_IF_ERROR(
+        MoveIn(WorkPath(master_attempt_, fmt::format("attempts/{}.{}", attempt, number++)), name));
   }
   return absl::OkStatus();
+}
+
+absl::StatusOr<bool> OutputCommitter::AdoptTask(int earlier_master,
+                                                std::span<const std::string> names) const {
+  const auto path_of = [&](const std::string& name) {
+    return WorkPath(earlier_master, "fenced/" + name);
+  };
+  for (const std::string& name : names) {
+    ASSIGN_OR_RETURN(const bool exists, fs::Exists({output_.fs, path_of(name)}));
+    if (!exists) return false;
+  }
+  for (const std::string& name : names) RETURN_IF_ERROR(MoveIn(path_of(name), name));
+  return true;
 }
 
 absl::Status OutputCommitter::CommitJob() const {

@@ -12,6 +12,7 @@ namespace tusk::mapreduce {
 //
 //   .tusk-<job>-<master attempt>/attempts/<attempt>.<n>   what task attempts write
 //   .tusk-<job>-<master attempt>/output/part-*            what the master has accepted
+//   .tusk-<job>-<master attempt>/notes/                   what it leaves for a later master
 //
 // Only the master moves files, so a task attempt that it has given up on can spoil nothing.
 // Thread-safe.
@@ -31,6 +32,12 @@ class OutputCommitter {
   std::string AttemptUri(const std::string& attempt) const;
   // Gives them these names, which may lead through folders.
   absl::Status CommitTask(const std::string& attempt, std::span<const std::string> names) const;
+  // Takes over a task's committed files from a fenced master. False, with nothing moved, unless all
+  // are there.
+  absl::StatusOr<bool> AdoptTask(int earlier_master, std::span<const std::string> names) const;
+  fs::Location NotesFolder(int master_attempt) const {
+    return {output_.fs, WorkPath(master_attempt, "notes")};
+  }
   // Adds _SUCCESS, and renames the folder into place without replacing anything.
   absl::Status CommitJob() const;
 
@@ -39,7 +46,8 @@ class OutputCommitter {
 
  private:
   std::string WorkPath(int master_attempt, std::string_view name) const;
-  absl::Status AddFolder(const std::string& attempt, const std::string& name) const;
+  absl::Status AddFolder(const std::string& name) const;
+  absl::Status MoveIn(const std::string& from, const std::string& name) const;
 
   const fs::Location output_;
   const std::string job_;

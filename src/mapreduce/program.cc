@@ -7,6 +7,7 @@
 #include "common/protocols/task_master.h"
 #include "common/system.h"
 #include "mapreduce/api/driver.h"
+#include "mapreduce/submit/job_log.h"
 #include "mapreduce/task/container_task.h"
 
 namespace tusk {
@@ -26,15 +27,16 @@ const Program::Command& TakeCommand(const Program& program, std::vector<std::str
                fmt::join(names, ", "));
 }
 
-void Drive(const Program& program, std::vector<std::string> args) {
+void Drive(const Program& program, std::vector<std::string> args,
+           const Program::Command*& command) {
   Configuration configuration = OrThrow(Configuration::FromEnvironment());
   configuration = OrThrow(TakeGenericOptions(configuration, args));
-  const Program::Command& command = TakeCommand(program, args);
+  command = &TakeCommand(program, args);
   configuration = OrThrow(TakeGenericOptions(configuration, args));
   for (const std::string& warning : configuration.Warnings()) LogWarning("{}", warning);
-  Driver driver(std::string(command.name), std::move(configuration), std::move(args),
+  Driver driver(std::string(command->name), std::move(configuration), std::move(args),
                 program.is_installed);
-  command.drive(driver);
+  command->drive(driver);
 }
 
 }  // namespace
@@ -42,14 +44,15 @@ void Drive(const Program& program, std::vector<std::string> args) {
 int Main(const Program& program, int argc, char** argv) {
   SetLoggerName("mapreduce.Job");
   const std::vector<std::string> args(argv + 1, argv + argc);
+  const Program::Command* command = nullptr;
   const absl::Status status = Catching([&] {
-    if (args.size() != 3 || args[0] != task_master::kTaskFlag) return Drive(program, args);
+    if (args.size() != 3 || args[0] != task_master::kTaskFlag) return Drive(program, args, command);
     OrThrow(mapreduce::RunContainerTask(OrThrow(Address::Parse(args[1])), args[2]));
   });
   if (status.ok()) return 0;
   fmt::print(stderr, "{}: {}\n", EscapeControls(ExecutablePath().filename().native()),
-             EscapeControls(MessageOf(status)));
-  return 1;
+             mapreduce::Indented(MessageOf(status)));
+  return command != nullptr && command->exit_code_of != nullptr ? command->exit_code_of(status) : 1;
 }
 
 int Main(DriverFunction drive, int argc, char** argv) {

@@ -3,6 +3,8 @@
 #include <string_view>
 #include <vector>
 
+#include <absl/status/status.h>
+
 namespace tusk {
 
 class Driver;
@@ -15,6 +17,7 @@ struct Program {
   struct Command {
     std::string_view name;
     DriverFunction drive;
+    int (*exit_code_of)(const absl::Status& failure) = nullptr;  // Otherwise it is 1.
   };
   std::vector<Command> commands;
   // Whether every node has the executable beside its daemons, so that it need not be shipped.

@@ -3,7 +3,6 @@
 #include <sys/prctl.h>
 
 #include <csignal>
-#include <cstring>
 
 #include "common/bytes.h"
 #include "common/disk.h"
@@ -13,6 +12,7 @@
 #include "nodemanager/keeper/keeper.h"
 #include "nodemanager/keeper/process_tree.h"
 #include "yarn/environment.h"
+#include "yarn/exit_report.h"
 #include "yarn/launch_context.h"
 
 namespace tusk::nodemanager {
@@ -22,19 +22,6 @@ using yarn::ContainerExit;
 using yarn::FromProto;
 
 constexpr int kSignalBase = 128;
-
-// The last whole lines of a file, as many as suit a message.
-std::string TailOf(const Path& path) {
-  constexpr int64_t kMostBytes = 4 * kKiB;
-  const auto file = RealDisk().Open(path, OpenMode::kRead);
-  if (!file.ok()) return "";
-  const int64_t start = std::max<int64_t>(0, (*file)->Size().value_or(0) - kMostBytes);
-  std::string tail(kMostBytes, '\0');
-  tail.resize((*file)->ReadAt(start, tail).value_or(0));
-  std::string_view lines = Trim(tail);
-  if (start > 0) lines.remove_prefix(lines.find('\n') + 1);
-  return std::string(lines);
-}
 
 ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report, const Path& logs) {
   std::vector<int64_t> fields;
@@ -55,14 +42,9 @@ ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report,
   } else if (exit.status == 0) {
     return exit;
   } else {
-    exit.diagnostics = fmt::format("exit code {}", exit.status);
-    if (const char* name = sigabbrev_np(exit.status - kSignalBase)) {
-      exit.diagnostics += fmt::format(" (SIG{})", name);
-    }
+    exit.diagnostics = yarn::DescribeExit(exit.status);
   }
-  if (const std::string tail = TailOf(logs / "stderr"); !tail.empty()) {
-    exit.diagnostics += fmt::format("; {} ends: {}", (logs / "stderr").string(), tail);
-  }
+  exit.diagnostics += yarn::DescribeLogEnd(logs / "stderr");
   return exit;
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "common/disk.h"
+#include "yarn/archives.h"
 #include "yarn/local_resources.h"
 
 namespace tusk::nodemanager {
@@ -50,7 +51,17 @@ absl::Status Localizer::Localize(const pb::LocalResource& resource, const Reques
     RETURN_IF_ERROR(RealDisk().Rename(partial, entry->path));
   }
   entry->verified = true;
-  if (symlink(entry->path.c_str(), name.c_str()) == 0) return absl::OkStatus();
+  Path target = entry->path;
+  if (resource.type() == pb::LocalResource::ARCHIVE) {
+    target += ".unpacked";
+    if (!entry->unpacked || !RealDisk().Exists(target)) {
+      entry->unpacked = false;
+      RETURN_IF_ERROR(RealDisk().RemoveTree(target));
+      RETURN_IF_ERROR(yarn::UnpackArchive(entry->path, target));
+      entry->unpacked = true;
+    }
+  }
+  if (symlink(target.c_str(), name.c_str()) == 0) return absl::OkStatus();
   return ErrnoError("cannot make the link {}", name.string());
 }
 

@@ -35,6 +35,7 @@ class Localizer {
     Path path;
     std::mutex mutex;       // Held while fetching.
     bool verified = false;  // In this run. A crash may have cut an unsynced file short.
+    bool unpacked = false;  // Likewise.
   };
 
   std::shared_ptr<Entry> EntryFor(const pb::LocalResource& resource, const Requester& requester);

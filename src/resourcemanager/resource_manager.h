@@ -55,6 +55,7 @@ class ResourceManager {
   absl::Status Submit(const std::string& user, pb::ApplicationSubmissionContext context, Now now);
   absl::Status Kill(const std::string& user, const pb::KillApplicationRequest& request, Now now);
   absl::StatusOr<pb::ApplicationReport> Report(const ApplicationId& id) const;
+  pb::GetApplicationsResponse Applications() const;
   pb::YarnClusterMetrics Metrics() const;
   pb::GetClusterNodesResponse Nodes() const;
 

@@ -82,6 +82,14 @@ absl::StatusOr<pb::ApplicationReport> ResourceManager::Report(const ApplicationI
   return report;
 }
 
+pb::GetApplicationsResponse ResourceManager::Applications() const {
+  pb::GetApplicationsResponse response;
+  for (const auto& [id, application] : applications_) {
+    (*response.add_applications() = Report(id).value()).clear_detail();
+  }
+  return response;
+}
+
 absl::StatusOr<Application*> ResourceManager::LedBy(const AttemptId& attempt) {
   const auto found = applications_.find(attempt.application);
   if (found == applications_.end()) return UnknownApplication(attempt.application);
@@ -145,6 +153,7 @@ void ResourceManager::AddRequests(Application& application,
     request.size = FromProto(ask.capability());
     request.count = ask.num_containers();
     request.anywhere = ask.relax_locality();
+    request.avoided_hosts.assign(ask.avoided_hosts().begin(), ask.avoided_hosts().end());
   }
   const Allocation& master = containers_.at(application.master());
   for (auto& [id, request] : requests) {

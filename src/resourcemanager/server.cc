@@ -128,6 +128,8 @@ class Server : public Daemon {
              killed.set_is_kill_completed(true);
              Answer(reply, manager_.Kill(user, request, now), killed);
            });
+    Handle(protocol::kGetApplications,
+           [this](auto&, auto&, auto& reply, Now) { reply(manager_.Applications()); });
     Handle(protocol::kGetClusterNodes,
            [this](auto&, auto&, auto& reply, Now) { reply(manager_.Nodes()); });
     Handle(protocol::kGetApplicationReport, [this](auto&, auto& request, auto& reply, Now now) {

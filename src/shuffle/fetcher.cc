@@ -1,5 +1,7 @@
 #include "shuffle/fetcher.h"
 
+#include "shuffle/output_file.h"
+
 namespace tusk::shuffle {
 namespace {
 
@@ -11,7 +13,8 @@ constexpr size_t kMaxResponseBytes = 16 * kMiB;
 
 absl::StatusOr<std::vector<Run>> Fetcher::Fetch(int map, const pb::MapOutputLocation& location) {
   failed_locally_ = false;
-  absl::StatusOr<std::vector<Run>> runs = Request(map, location);
+  absl::StatusOr<std::vector<Run>> runs =
+      location.endpoint().has_port() ? Request(map, location) : OpenOwn(map, location);
   if (runs.ok()) return runs;
   socket_.reset();
   return WithContext(runs.status(), "cannot fetch the output of {} from {}", location.attempt(),
@@ -42,6 +45,20 @@ absl::StatusOr<std::vector<Run>> Fetcher::Request(int map, const pb::MapOutputLo
   for (pb::RunExtent& extent : *response.mutable_runs()) {
     if (!by_descriptor) RETURN_IF_ERROR(CopyToScratch(extent));
     runs.push_back({.file = by_descriptor ? passed : scratch_, .extent = extent, .map = map});
+  }
+  return runs;
+}
+
+absl::StatusOr<std::vector<Run>> Fetcher::OpenOwn(int map,
+                                                  const pb::MapOutputLocation& location) const {
+  ASSIGN_OR_RETURN(
+      const std::shared_ptr<File> file,
+      RealDisk().Open(OutputPath(options_.scratch_folder, location.attempt()), OpenMode::kRead));
+  ASSIGN_OR_RETURN(const pb::MapOutputIndex index, ReadIndex(*file));
+  std::vector<Run> runs;
+  for (const pb::RunExtent& extent : index.runs()) {
+    if (extent.partition() == options_.partition)
+      runs.push_back({.file = file, .extent = extent, .map = map});
   }
   return runs;
 }

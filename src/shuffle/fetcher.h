@@ -27,14 +27,19 @@ class Fetcher {
 
   explicit Fetcher(Options options) : options_(std::move(options)) {}
 
-  // Fetching one host's outputs one after another reuses the connection.
+  // Fetching one host's outputs one after another reuses the connection. Output with no endpoint
+  // was made in this container, and lies in the scratch folder.
   absl::StatusOr<std::vector<Run>> Fetch(int map, const pb::MapOutputLocation& location);
+
+  // Call it before a wait, since servers close idle connections.
+  void Disconnect() { socket_.reset(); }
 
   // Whether the latest failure was this side's own, such as a full disk, and not the source's.
   bool failed_locally() const { return failed_locally_; }
 
  private:
   absl::StatusOr<std::vector<Run>> Request(int map, const pb::MapOutputLocation& location);
+  absl::StatusOr<std::vector<Run>> OpenOwn(int map, const pb::MapOutputLocation& location) const;
   absl::Status Connect(const pb::MapOutputLocation& location, bool by_descriptor);
   absl::Status CopyToScratch(pb::RunExtent& extent);
   absl::Status WriteScratch(std::string_view bytes);

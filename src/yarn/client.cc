@@ -61,6 +61,11 @@ absl::StatusOr<pb::ApplicationReport> Client::AwaitChange(const ApplicationId& i
   return std::move(*response->mutable_report());
 }
 
+absl::StatusOr<std::vector<pb::ApplicationReport>> Client::Applications() {
+  ASSIGN_OR_RETURN(const auto response, Call(protocol::kGetApplications, {}));
+  return std::vector(response.applications().begin(), response.applications().end());
+}
+
 absl::Status Client::Kill(const ApplicationId& id, std::string_view reason) {
   pb::KillApplicationRequest request;
   *request.mutable_application_id() = ToProto(id);

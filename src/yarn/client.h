@@ -24,6 +24,8 @@ class Client {
   // same report after `patience`.
   absl::StatusOr<pb::ApplicationReport> AwaitChange(const ApplicationId& id, int64_t known_version,
                                                     Duration patience = 10s);
+  // All that the ResourceManager remembers, the oldest first, without their masters' details.
+  absl::StatusOr<std::vector<pb::ApplicationReport>> Applications();
   // Does nothing to an application that has ended.
   absl::Status Kill(const ApplicationId& id, std::string_view reason);
 

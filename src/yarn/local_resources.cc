@@ -62,19 +62,19 @@ absl::StatusOr<pb::LocalResource> FileResource(const fs::Location& file) {
   return resource;
 }
 
-absl::StatusOr<pb::LocalResource> ShipExecutable(fs::FileSystems& file_systems,
-                                                 const std::filesystem::path& executable) {
+absl::StatusOr<pb::LocalResource> ShipFile(fs::FileSystems& file_systems,
+                                           const std::filesystem::path& file) {
   std::error_code ignored;
-  const std::string absolute = std::filesystem::absolute(executable, ignored);
+  const std::string absolute = std::filesystem::absolute(file, ignored);
   ASSIGN_OR_RETURN(const fs::Location source, file_systems.Resolve("file://" + absolute));
   ASSIGN_OR_RETURN(const auto reader, source.fs->Open(source.path));
   ASSIGN_OR_RETURN(const std::string sha256, ReadAndHash(*reader));
 
   ASSIGN_OR_RETURN(fs::Location target, file_systems.Resolve("/"));
-  target.path = fmt::format("{}/.tusk/executables/{}", target.fs->HomeDirectory(), sha256);
+  target.path = fmt::format("{}/.tusk/shipped/{}", target.fs->HomeDirectory(), sha256);
   absl::Status shipped = target.fs->Stat(target.path).status();
   if (Is(shipped, ErrorKind::kNotFound)) shipped = Upload(*reader, sha256, target);
-  RETURN_IF_ERROR(WithContext(shipped, "cannot copy {} to the cluster", executable.string()));
+  RETURN_IF_ERROR(WithContext(shipped, "cannot copy {} to the cluster", file.string()));
 
   ASSIGN_OR_RETURN(pb::LocalResource resource, ResourceAt(target, reader->length()));
   resource.set_sha256(sha256);

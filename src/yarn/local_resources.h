@@ -17,10 +17,10 @@ pb::LocalResource InlineResource(std::string contents);
 // A file that each node fetches once for the application. It must not change meanwhile.
 absl::StatusOr<pb::LocalResource> FileResource(const fs::Location& file);
 
-// Copies a local executable to .tusk/executables/<SHA-256> in the user's home folder on the default
+// Copies a local file to .tusk/shipped/<SHA-256> in the user's home folder on the default
 // file system, unless it is there already. Each node fetches and verifies it once for the user.
-absl::StatusOr<pb::LocalResource> ShipExecutable(fs::FileSystems& file_systems,
-                                                 const std::filesystem::path& executable);
+absl::StatusOr<pb::LocalResource> ShipFile(fs::FileSystems& file_systems,
+                                           const std::filesystem::path& file);
 
 std::string UriOf(const pb::ResourceUrl& url);
 

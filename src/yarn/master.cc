@@ -38,6 +38,7 @@ void AddAsk(pb::UpdateRequestsRequest& update, RequestId id, const ContainerRequ
   any.mutable_priority()->set_priority(request.priority);
   *any.mutable_capability() = ToProto(request.size);
   any.set_relax_locality(request.anywhere);
+  any.mutable_avoided_hosts()->Assign(request.avoided_hosts.begin(), request.avoided_hosts.end());
 }
 
 Container ContainerOf(const pb::Container& container) {

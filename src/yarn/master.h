@@ -20,9 +20,10 @@ using RequestId = int64_t;
 struct ContainerRequest {
   int priority = 0;  // Lower is served first; then older, among those equally near their data.
   Resource size;
-  std::vector<std::string> hosts;  // Preferred, in no order.
-  std::vector<std::string> racks;  // The next best.
-  bool anywhere = true;            // Whether other nodes will do, when those have no room.
+  std::vector<std::string> hosts;          // Preferred, in no order.
+  std::vector<std::string> racks;          // The next best.
+  bool anywhere = true;                    // Whether other nodes will do, when those have no room.
+  std::vector<std::string> avoided_hosts;  // Never used, unless the cluster has no other.
 };
 
 struct Container {

@@ -86,15 +86,16 @@ TEST(ClusterCommandTest, DescribesItselfAndStartsOnlyWhatIsMissing) {
     rows.push_back(fmt::format("{} {} {}", daemon["name"].get<std::string>(),
                                daemon["running"].dump(), daemon["ha_state"].dump()));
   }
-  EXPECT_THAT(rows, ElementsAre("namenode true \"active\"", "resourcemanager true \"active\"",
-                                "datanode-1 true null", "datanode-2 false null",
-                                "nodemanager-1 true null", "nodemanager-2 true null"));
+  EXPECT_THAT(
+      rows, ElementsAre("namenode true \"active\"", "resourcemanager true \"active\"",
+                        "historyserver true null", "datanode-1 true null", "datanode-2 false null",
+                        "nodemanager-1 true null", "nodemanager-2 true null"));
 
   const CommandResult again = RunTusk({"cluster", "start", "--dir", folder, "--workers", "3"});
   EXPECT_EQ(again.exit_code, 0) << again;
   EXPECT_THAT(again.err, HasSubstr("keeps the settings it had"));
   EXPECT_EQ(cluster.Process("namenode")->pid(), status["daemons"][0]["pid"].get<int>());
-  EXPECT_EQ(ProcessesIn(folder), 6);
+  EXPECT_EQ(ProcessesIn(folder), 7);
 
   cluster.Pause("datanode-1");
   cluster.MustRun({"cluster", "stop", "--dir", folder});
@@ -120,7 +121,7 @@ TEST(ClusterCommandTest, ACopyOfTheFolderCannotTouchTheOriginal) {
   stdfs::copy(cluster.folder(), copy.path(), stdfs::copy_options::recursive);
   ExpectRefusal(RunTusk({"cluster", "start", "--dir", copy.path()}), "if it has moved");
   EXPECT_EQ(RunTusk({"cluster", "stop", "--dir", copy.path()}).exit_code, 0);
-  EXPECT_EQ(ProcessesIn(cluster.folder()), 2);
+  EXPECT_EQ(ProcessesIn(cluster.folder()), 3);
 }
 
 TEST(ClusterCommandTest, AFailedRestartKeepsTheClusterAsItWas) {
@@ -150,7 +151,7 @@ TEST(ClusterCommandTest, AShippedExecutableIsCopiedOnceAndThenRunsWithoutHdfs) {
   const TempDir scratch;
   WriteFile(scratch / "job", "#!/bin/sh\nexit 5\n");
   fs::FileSystems file_systems(cluster.configuration());
-  const pb::LocalResource job = Must(yarn::ShipExecutable(file_systems, scratch / "job"));
+  const pb::LocalResource job = Must(yarn::ShipFile(file_systems, scratch / "job"));
   const fs::Location copy = Must(file_systems.Resolve(yarn::UriOf(job.resource())));
   const int64_t shipped_at = Must(copy.fs->Stat(copy.path)).modified_millis;
 
@@ -158,7 +159,7 @@ TEST(ClusterCommandTest, AShippedExecutableIsCopiedOnceAndThenRunsWithoutHdfs) {
   (*context.mutable_local_resources())["job"] = job;
   context.add_argv("./job");
   EXPECT_EQ(TestApplication(cluster).Run(context).status, 5);
-  EXPECT_EQ(Must(yarn::ShipExecutable(file_systems, scratch / "job")).sha256(), job.sha256());
+  EXPECT_EQ(Must(yarn::ShipFile(file_systems, scratch / "job")).sha256(), job.sha256());
   EXPECT_EQ(Must(copy.fs->Stat(copy.path)).modified_millis, shipped_at);
   cluster.Kill("namenode");
   EXPECT_EQ(TestApplication(cluster).Run(context).status, 5);

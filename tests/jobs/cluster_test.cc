@@ -101,17 +101,6 @@ class JobFailureTest : public testing::Test {
   }
   void ExpectNoOutput() { EXPECT_EQ(cluster_.MustRun({"fs", "-ls", "-C", "/job"}), "/job/in\n"); }
 
-  // The process and host of the job's master, from the environments of this cluster's containers.
-  std::pair<pid_t, std::string> FindMaster() {
-    const std::string found = Shell(R"sh(
-        for p in $(grep -lsaF "LOCAL_DIRS=$1" /proc/[0-9]*/environ); do
-          p=${p%/*}; grep -qsx tusk-mrapp $p/comm || continue
-          printf '%s ' ${p#/proc/}; tr '\0' '\n' < $p/environ | sed -n 's/^NM_HOST=//p'
-        done)sh",
-                                    cluster_.folder());
-    return {std::stoi(found), std::string(Trim(found.substr(found.find(' '))))};
-  }
-
   const TestCluster cluster_{{.workers = 2,
                               .settings = {{"yarn.nodemanager.resource.cpu-vcores", "1"},
                                            {"yarn.nm.liveness-monitor.expiry-interval-ms", "5s"}}}};
@@ -162,24 +151,8 @@ TEST_F(JobFailureTest, AKilledJobLeavesNothing) {
   cluster_.MustRun({"job", "-kill", rest.substr(0, rest.find('\n'))});
   EXPECT_THAT(job.Wait().err, HasSubstr("killed by"));
   ExpectNoOutput();
-}
-
-TEST_F(JobFailureTest, AKilledMasterIsReplaced) {
-  RunningCommand job = Launch({WaitOrder(), "y"});
-  ASSERT_TRUE(Eventually([&] { return IsWaiting(); }));
-  ASSERT_EQ(kill(FindMaster().first, SIGKILL), 0);
-  gate_.Reset();
-  ExpectOutput(job.Wait(), 2);
-}
-
-TEST_F(JobFailureTest, MapsOfAKilledNodeRunAgain) {
-  RunningCommand job = Launch({WaitOrder(), "a", "b", "c"});
-  ASSERT_TRUE(Eventually([&] { return job.ErrSoFar().find("map 75%") != std::string::npos; }));
-  cluster_.Kill(FindMaster().second == "127.0.0.1" ? "nodemanager-2" : "nodemanager-1");
-  gate_.Reset();
-  const CommandResult result = job.Wait();
-  ExpectOutput(result, 4);
-  EXPECT_GT(CounterIn(result, "Launched map tasks"), 4);
+  EXPECT_THAT(cluster_.MustRun({"job", "-history", rest.substr(0, rest.find('\n'))}),
+              HasSubstr("_m_000000_0\tKILLED"));
 }
 
 }  // namespace

@@ -23,6 +23,17 @@ inline int64_t CounterIn(const CommandResult& job, const std::string& name) {
   return std::stoll(job.err.substr(at + name.size() + 2));
 }
 
+// The process and host of the job's master, from the environments of this cluster's containers.
+inline std::pair<pid_t, std::string> FindMaster(const TestCluster& cluster) {
+  const std::string found = Shell(R"sh(
+        for p in $(grep -lsaF "LOCAL_DIRS=$1" /proc/[0-9]*/environ); do
+          p=${p%/*}; grep -qsx tusk-mrapp $p/comm || continue
+          printf '%s ' ${p#/proc/}; tr '\0' '\n' < $p/environ | sed -n 's/^NM_HOST=//p'
+        done)sh",
+                                  cluster.folder());
+  return {std::stoi(found), std::string(Trim(found.substr(found.find(' '))))};
+}
+
 MATCHER_P(FailsInOneLine, text, "") {
   return arg.exit_code != 0 && std::ranges::count(arg.err, '\n') == 1 &&
          arg.err.find(text) != std::string::npos;

@@ -85,7 +85,7 @@ CommandResult RunTusk(std::vector<std::string> args, Environment variables,
 TestCluster::TestCluster(const TestClusterOptions& options) {
   std::vector<std::string> roles;
   if (options.hdfs) roles.emplace_back("namenode,datanode");
-  if (options.yarn) roles.emplace_back("resourcemanager,nodemanager");
+  if (options.yarn) roles.emplace_back("resourcemanager,nodemanager,historyserver");
   roles_ = fmt::format("{}", fmt::join(roles, ","));
 
   std::vector<std::string> args = {"--free-ports", "--only=" + roles_,

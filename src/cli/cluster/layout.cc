@@ -8,6 +8,7 @@
 #include "common/keys/cluster.h"
 #include "common/keys/core.h"
 #include "common/keys/datanode.h"
+#include "common/keys/history.h"
 #include "common/keys/metadata.h"
 #include "common/keys/namenode.h"
 #include "common/keys/topology.h"
@@ -95,6 +96,8 @@ std::map<std::string, std::string> GeneratedSettings(const Path& folder,
        std::to_string(yarn::MachineCapacity().memory_mb / shape.workers)},
       {keys::kNodeManagerVcores.name(),
        std::to_string(std::max<int64_t>(1, yarn::MachineCapacity().vcores / shape.workers))},
+      {keys::kHistoryAddress.name(), address(master_host, 10020)},
+      {keys::kHistoryFolder.name(), root + "/data/historyserver"},
       {"mapreduce.framework.name", "yarn"},
       {kShufflePortKey, std::to_string(ports.Instead(13562))},
   };
@@ -159,6 +162,12 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
     case Role::kResourceManager:
       daemon.listens_on = {own.Get(keys::kResourceManagerAddress)};
       break;
+    case Role::kHistoryServer: {
+      ASSIGN_OR_RETURN(daemon.listens_on.emplace_back(),
+                       Address::Parse(own.Get(keys::kHistoryAddress)));
+      daemon.data_dirs = {own.Get(keys::kHistoryFolder)};
+      break;
+    }
     case Role::kDataNode:
       daemon.listens_on = {own.Get(keys::kDataNodeAddress), own.Get(keys::kDataNodeIpcAddress)};
       daemon.data_dirs = own.Get(keys::kDataNodeDataDirs);
@@ -177,8 +186,8 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
 }  // namespace
 
 std::string_view NameOf(Role role) {
-  constexpr std::array kNames = {"namenode", "resourcemanager", "datanode", "nodemanager",
-                                 "secondarynamenode"};
+  constexpr std::array kNames = {"namenode",    "resourcemanager",   "datanode",
+                                 "nodemanager", "secondarynamenode", "historyserver"};
   return kNames.at(static_cast<size_t>(role));
 }
 
@@ -198,7 +207,7 @@ absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const Path& folder) {
   if (!ClusterLayout::ExistsIn(folder)) return NoCluster(folder);
   std::vector<ClusterDaemon> daemons;
   for (const Role role : {Role::kNameNode, Role::kResourceManager, Role::kDataNode,
-                          Role::kNodeManager, Role::kSecondaryNameNode}) {
+                          Role::kNodeManager, Role::kSecondaryNameNode, Role::kHistoryServer}) {
     for (int worker = 0; worker <= keys::kClusterWorkers.spec().max; ++worker) {
       ClusterDaemon daemon = DaemonIn(folder, role, worker);
       if (RealDisk().Exists(daemon.pid_file)) daemons.push_back(std::move(daemon));
@@ -270,6 +279,8 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Describe(const Path& folder,
   RETURN_IF_ERROR(add(Role::kResourceManager, 0));
   if (configuration.Get(keys::kClusterHasSecondary))
     RETURN_IF_ERROR(add(Role::kSecondaryNameNode, 0));
+  if (!configuration.Get(keys::kHistoryAddress).empty())
+    RETURN_IF_ERROR(add(Role::kHistoryServer, 0));
   for (const Role role : {Role::kDataNode, Role::kNodeManager}) {
     for (int worker = 1; worker <= configuration.Get(keys::kClusterWorkers); ++worker) {
       RETURN_IF_ERROR(add(role, worker));

@@ -17,7 +17,14 @@
 
 namespace tusk::cli {
 
-enum class Role { kNameNode, kResourceManager, kDataNode, kNodeManager, kSecondaryNameNode };
+enum class Role {
+  kNameNode,
+  kResourceManager,
+  kDataNode,
+  kNodeManager,
+  kSecondaryNameNode,
+  kHistoryServer
+};
 
 // The executable's name without "tusk-".
 std::string_view NameOf(Role role);

@@ -7,7 +7,9 @@
 #include "common/config/site_xml.h"
 #include "common/disk.h"
 #include "common/keys/core.h"
+#include "common/keys/side_files.h"
 #include "common/system.h"
+#include "common/text.h"
 
 namespace tusk {
 namespace {
@@ -61,6 +63,19 @@ std::optional<std::string> EnvironmentVariable(std::string_view expression) {
       GetEnv(std::string(expression.substr(0, replace_empty ? dash - 1 : dash)));
   if (!value || (replace_empty && value->empty())) value = expression.substr(dash + 1);
   return value;
+}
+
+// Adds `names` to a list, as URIs. One without a scheme is local, whatever fs.defaultFS is.
+std::string WithUris(std::string list, std::string_view names) {
+  for (const std::string_view name : Split(names, ',')) {
+    if (name.empty()) continue;
+    std::error_code left_relative;
+    if (!list.empty()) list += ',';
+    list += name.find(":/") != std::string_view::npos
+                ? std::string(name)
+                : "file://" + std::filesystem::absolute(name, left_relative).native();
+  }
+  return list;
 }
 
 }  // namespace
@@ -233,12 +248,17 @@ absl::StatusOr<Settings::value_type> ParseSetting(std::string_view text) {
 
 absl::StatusOr<Configuration> TakeGenericOptions(const Configuration& base,
                                                  std::vector<std::string>& args) {
+  const std::map<std::string, std::string> lists = {{"-files", keys::kGivenFiles.name()},
+                                                    {"-archives", keys::kGivenArchives.name()},
+                                                    {"-libjars", "tmpjars"}};
   Configuration with_files = base;
   Settings settings;
   size_t next = 0;
   for (; next < args.size(); ++next) {
     const std::string& option = args[next];
-    if (!option.starts_with("-D") && option != "-conf" && option != "-fs") break;
+    if (!option.starts_with("-D") && option != "-conf" && option != "-fs" &&
+        !lists.contains(option))
+      break;
     const bool is_joined = option.starts_with("-D") && option.size() > 2;
     if (!is_joined && ++next == args.size()) {
       return Error(ErrorKind::kInvalidArgument, "{} needs a value after it", option);
@@ -248,6 +268,11 @@ absl::StatusOr<Configuration> TakeGenericOptions(const Configuration& base,
       ASSIGN_OR_RETURN(with_files, with_files.WithFile(value));
     } else if (option == "-fs") {
       settings.emplace_back(keys::kDefaultFs.name(), value);
+    } else if (lists.contains(option)) {
+      const std::string& name = lists.at(option);
+      ASSIGN_OR_RETURN(
+          with_files,
+          with_files.With({{name, WithUris(with_files.Find(name).value_or(""), value)}}));
     } else {
       ASSIGN_OR_RETURN(settings.emplace_back(), ParseSetting(value));
     }

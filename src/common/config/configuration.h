@@ -72,7 +72,8 @@ class Configuration {
 std::optional<std::filesystem::path> ConfigurationFolder();
 
 // Takes Hadoop's generic options from the front of `args`: -D key=value (or -Dkey=value),
-// -conf FILE and -fs URI. Returns `base` with them applied.
+// -conf FILE, -fs URI, -files LIST, -archives LIST and -libjars LIST. Returns `base` with them
+// applied.
 absl::StatusOr<Configuration> TakeGenericOptions(const Configuration& base,
                                                  std::vector<std::string>& args);
 // Splits "key=value".

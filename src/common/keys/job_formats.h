@@ -5,6 +5,33 @@
 
 namespace tusk::keys {
 
+inline const RawKey kKeyValueSeparator({
+    .name = "mapreduce.input.keyvaluelinerecordreader.key.value.separator",
+    .default_value = "\t",
+    .description = "What ends the key in a line of key-value input.",
+});
+inline const IntKey kLinesPerMap({
+    .name = "mapreduce.input.lineinputformat.linespermap",
+    .default_value = "1",
+    .description = "The lines for each map of N-line input.",
+    .min = 1,
+});
+inline const SizeKey kFixedRecordLength({
+    .name = "fixedlengthinputformat.record.length",
+    .default_value = "0",
+    .description = "The bytes in a record of fixed-length input, which needs it set.",
+});
+inline const RawKey kCsvSeparator({
+    .name = "tusk.csv.separator",
+    .default_value = "",
+    .description = "What divides CSV fields. By default, the comma, semicolon or tab that each "
+                   "file's header has most of; without a header, the comma.",
+});
+inline const BoolKey kCsvHasHeader({
+    .name = "tusk.csv.header",
+    .default_value = "true",
+    .description = "Whether each CSV file begins with the names of its columns.",
+});
 inline const TextKey kOutputCompressionType({
     .name = "mapreduce.output.fileoutputformat.compress.type",
     .default_value = "RECORD",

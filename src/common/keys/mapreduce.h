@@ -84,10 +84,17 @@ inline const IntKey kReduceMaxAttempts({
 inline const IntKey kSortMb({
     .name = "mapreduce.task.io.sort.mb",
     .default_value = "2047",
-    .description = "The most memory that a task sorts or merges in. It never takes over half of "
-                   "the task's.",
+    .description = "The most memory that a task sorts or merges in.",
     .min = 1,
     .max = 2047,
+});
+inline const IntKey kSortPercent({
+    .name = "tusk.task.sort.percent",
+    .default_value = "50",
+    .description =
+        "The most of a task's memory that it sorts or merges in. For Streaming it is 25.",
+    .min = 1,
+    .max = 80,
 });
 inline const IntKey kMergeFactor({
     .name = "mapreduce.task.io.sort.factor",

@@ -16,6 +16,8 @@ inline constexpr rpc::Method<pb::SubmitApplicationRequest, pb::YarnEmpty> kSubmi
     {kName, "submitApplication"}};
 inline constexpr rpc::Method<pb::GetApplicationReportRequest, pb::GetApplicationReportResponse>
     kGetApplicationReport{{kName, "getApplicationReport"}};
+inline constexpr rpc::Method<pb::YarnEmpty, pb::GetApplicationsResponse> kGetApplications{
+    {kName, "getApplications"}};
 inline constexpr rpc::Method<pb::KillApplicationRequest, pb::KillApplicationResponse>
     kForceKillApplication{{kName, "forceKillApplication"}};
 inline constexpr rpc::Method<pb::GetClusterMetricsRequest, pb::GetClusterMetricsResponse>

@@ -247,6 +247,17 @@ class JsonPrinter {
 
 bool IsAvro(std::string_view start) { return start.starts_with(kAvroMagic); }
 
+void AppendAvroJson(const AvroSchema& schema, std::string_view record, std::string& out) {
+  const Sink sink = [&](std::string_view piece) {
+    out += piece;
+    return absl::OkStatus();
+  };
+  JsonPrinter printer(sink);
+  printer.Line(schema.get(), record);
+  printer.Flush();
+  out.pop_back();
+}
+
 absl::Status AvroToText(fs::Reader& file, std::string name, const Sink& sink,
                         const AvroReaderOptions& options) {
   ASSIGN_OR_RETURN(const std::unique_ptr<AvroReader> reader,

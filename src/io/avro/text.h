@@ -13,6 +13,9 @@ namespace tusk::io {
 // has there.
 bool IsAvro(std::string_view start);
 
+// One record that fits `schema`, in Avro's JSON encoding.
+void AppendAvroJson(const AvroSchema& schema, std::string_view record, std::string& out);
+
 // Hands `sink` the whole of `file`, in pieces: a line for each record, in Avro's JSON encoding. The
 // records before any damage are given before the error, which calls the file `name`. A warning
 // from salvage is logged.

@@ -28,8 +28,13 @@ int64_t Context::IntSetting(std::string_view name, std::optional<int64_t> fallba
   return *number;
 }
 
-std::filesystem::path Context::SideFile(std::string_view name) const {
-  std::filesystem::path path = facts_.work_folder() / name;
+const std::filesystem::path& Context::work_folder() {
+  if (work_folder_.empty()) work_folder_ = facts_.make_work_folder();
+  return work_folder_;
+}
+
+std::filesystem::path Context::SideFile(std::string_view name) {
+  std::filesystem::path path = work_folder() / name;
   if (!std::filesystem::exists(path)) {
     ThrowInvalid("the job has no side file '{}'; ship it with -files or -archives", name);
   }

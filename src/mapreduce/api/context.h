@@ -28,8 +28,7 @@ class Context {
     int reduces = 0;      // Of the job.
     std::string attempt;  // "attempt_1700000000000_0001_m_000000_0"
     int64_t memory_bytes = 0;
-    // Where the side files are. The first call may have to fetch them.
-    std::function<std::filesystem::path()> work_folder;
+    std::function<std::filesystem::path()> make_work_folder;
     OutputFile::Creator create_file;
   };
 
@@ -39,12 +38,18 @@ class Context {
   const Configuration& configuration() const { return facts_.configuration; }
   // The range that a map is reading. Null before its first and after its last, and in a reduce.
   const InputFile* input() const { return input_; }
+  // All that a map reads. Null in a reduce.
+  const pb::InputSplit* split() const { return split_; }
+  // A long record is held up to three times over: while its buffer grows, and on its way out.
+  int64_t max_record_bytes() const { return facts_.memory_bytes / 8; }
 
   // A setting of the job's. Without `fallback`, it must have been given.
   std::string Setting(std::string_view name, std::optional<std::string> fallback = {}) const;
   int64_t IntSetting(std::string_view name, std::optional<int64_t> fallback = {}) const;
   // The local path of what -files or -archives shipped under that name.
-  std::filesystem::path SideFile(std::string_view name) const;
+  std::filesystem::path SideFile(std::string_view name);
+  // Where the side files are.
+  const std::filesystem::path& work_folder();
 
   // This task's share of a counter. The reference lasts as long as the task: keep it, to count
   // fast.
@@ -72,6 +77,7 @@ class Context {
 
   OutputFile FileNamed(std::string_view name) const;
   void CloseOutputs();
+  void set_split(const pb::InputSplit* split) { split_ = split; }
   void set_input(const InputFile* input) { input_ = input; }
   mapreduce::Counters& counters() { return counters_; }
   std::atomic<bool>& has_moved() { return has_moved_; }
@@ -83,7 +89,9 @@ class Context {
   Outputs::iterator AddOutput(std::string_view name, std::unique_ptr<mapreduce::AnyOutput> output);
 
   const Facts facts_;
+  const pb::InputSplit* split_ = nullptr;
   const InputFile* input_ = nullptr;
+  std::filesystem::path work_folder_;
   mapreduce::Counters counters_;
   Outputs outputs_;  // Null once closed.
   int open_outputs_ = 0;

@@ -4,6 +4,7 @@
 
 #include "common/keys/mapreduce.h"
 #include "common/system.h"
+#include "mapreduce/output_committer.h"
 #include "mapreduce/submit/input_files.h"
 #include "mapreduce/submit/runners.h"
 
@@ -24,6 +25,10 @@ const std::vector<std::string>& Driver::Arguments(std::string_view usage, size_t
     ThrowInvalid("usage: {}{}[-D key=value]... {}", name_, name_.empty() ? "" : " ", usage);
   }
   return args_;
+}
+
+void Driver::CheckAbsent(std::string_view output) {
+  OrThrow(mapreduce::OutputCommitter::CheckAbsent(Resolve(output)));
 }
 
 std::vector<fs::Location> Driver::FilesOf(const std::string& inputs,
@@ -48,8 +53,8 @@ mapreduce::Counters Driver::Run(mapreduce::JobRequest request, const Settings& d
     ThrowInvalid("a job needs an Input and an Output before it can run");
   }
   const std::string framework = request.configuration.Get(keys::kFramework);
-  if (framework == "local") return OrThrow(mapreduce::RunStandalone(request));
-  if (framework == "yarn") return OrThrow(mapreduce::RunOnYarn(request, is_installed_));
+  if (framework == "local") return mapreduce::RunStandalone(request);
+  if (framework == "yarn") return mapreduce::RunOnYarn(request, is_installed_);
   ThrowInvalid("{} cannot be '{}'; make it yarn or local", keys::kFramework.name(), framework);
 }
 

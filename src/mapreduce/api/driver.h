@@ -26,6 +26,8 @@ class Driver {
 
   // For a driver that reads its jobs' results, or removes what lay between them.
   fs::Location Resolve(std::string_view name) { return OrThrow(file_systems_.Resolve(name)); }
+  // Fails as a job would if its output is there, so that a chain need not find out at its end.
+  void CheckAbsent(std::string_view output);
   // The files that a text job would read from `inputs`, in order.
   std::vector<fs::Location> FilesOf(const std::string& inputs,
                                     std::string_view file_in_folder = "");
@@ -42,7 +44,7 @@ class Driver {
   fs::FileSystems file_systems_;
 };
 
-// One run of the job J. Several may run at once, from different threads.
+// One run of the job J. A driver runs one at a time.
 template <typename J>
 class Submission {
  public:
@@ -70,12 +72,18 @@ class Submission {
     return *this;
   }
   // Overrides the configuration, and -D.
-  Submission& Set(std::string name, std::string value) {
-    settings_.emplace_back(std::move(name), std::move(value));
+  Submission& Set(std::string_view name, std::string_view value) {
+    settings_.emplace_back(name, value);
     return *this;
   }
 
-  // Returns once the job has succeeded.
+  // Makes Run return, with no counters, once a cluster has taken the job.
+  Submission& InBackground() {
+    request_.in_background = true;
+    return *this;
+  }
+
+  // Returns once the job has succeeded. If it was started and has not, the Failure is kCancelled.
   mapreduce::Counters Run() const { return driver_.Run(request_, J::Defaults(), settings_); }
 
  private:

@@ -39,6 +39,10 @@ concept IsPlain = Type<T>::kIsPlain;
 template <typename T>
 using View = typename Type<T>::View;
 
+inline int PartitionOfHash(uint32_t hash, int reduces) {
+  return static_cast<int>(hash & INT32_MAX) % reduces;
+}
+
 template <typename T>
 inline constexpr bool kIsNull = std::same_as<T, Null> || std::same_as<T, io::NullWritable>;
 

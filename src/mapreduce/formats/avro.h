@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "io/avro/reader.h"
+#include "io/avro/text.h"
 #include "io/avro/writer.h"
 #include "mapreduce/api/failure.h"
 #include "mapreduce/formats/columns.h"
@@ -27,6 +28,7 @@ class AvroRecord {
 
   // For nested data, through Avro's own avro_value_* calls.
   avro_value_t* value() const { return OrThrow(reader_.Decode()); }
+  void AppendJson(std::string& out) const { io::AppendAvroJson(schema(), reader_.encoded(), out); }
   Encoded encoded() const { return {reader_.encoded()}; }
   const io::AvroSchema& schema() const { return reader_.schema(); }
 

@@ -18,7 +18,7 @@ SortBuffer::SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer,
       first_entry_(entries_end_) {}
 
 void SortBuffer::MakeRoomFor(const shuffle::Record& record) {
-  Spill();
+  SpillAll();
   if (!HasRoomFor(record)) {
     ThrowInvalid("a record of {} does not fit the sort buffer of {}; raise {} and {}",
                  FormatBytes(static_cast<int64_t>(record.MaxEncodedSize())),
@@ -27,31 +27,36 @@ void SortBuffer::MakeRoomFor(const shuffle::Record& record) {
   }
 }
 
-void SortBuffer::Spill() {
+void SortBuffer::SpillAll() {
   std::span<SortEntry> entries(std::exchange(first_entry_, entries_end_), entries_end_);
   records_end_ = arena_.data();
   if (entries.empty()) return;
   SortEntries(entries, entries.data() - entries.size(), arena_.data(), partitions_, order_);
   while (!entries.empty()) {
-    const uint32_t partition = entries[0].partition;
+    const auto partition = static_cast<int>(entries[0].partition);
     const size_t count =
-        std::ranges::upper_bound(entries, partition, {}, &SortEntry::partition) - entries.begin();
+        std::ranges::upper_bound(entries, entries[0].partition, {}, &SortEntry::partition) -
+        entries.begin();
     SortedRecords records(arena_.data(), entries.first(count));
     entries = entries.subspan(count);
     if (combiner_) {
-      combiner_(records, writer_);
+      combiner_(records, {partition, writer_, [&] { EndRun(partition); }});
     } else {
       for (shuffle::Record record; records.Next(record);) writer_.Add(record);
     }
-    pb::RunExtent run = writer_.EndRun();
-    run.set_partition(static_cast<int32_t>(partition));
-    if (run.length() > 0) *index_.add_runs() = std::move(run);
+    EndRun(partition);
   }
   OrThrow(writer_.Flush());
 }
 
+void SortBuffer::EndRun(int partition) {
+  pb::RunExtent run = writer_.EndRun();
+  run.set_partition(partition);
+  if (run.length() > 0) *index_.add_runs() = std::move(run);
+}
+
 pb::MapOutputIndex SortBuffer::Finish() {
-  Spill();
+  SpillAll();
   return std::move(index_);
 }
 

@@ -39,8 +39,14 @@ class SortedRecords {
 // thread-safe.
 class SortBuffer {
  public:
-  // Writes some of the records, or others that stand for them, in order.
-  using Combiner = std::function<void(SortedRecords&, shuffle::RunWriter&)>;
+  // Where one partition's records go. They must be in order, unless end_run is called between.
+  struct Spill {
+    int partition;
+    shuffle::RunWriter& writer;
+    std::function<void()> end_run;
+  };
+  // Writes some of the records, or others that stand for them.
+  using Combiner = std::function<void(SortedRecords&, const Spill&)>;
 
   // `bytes` is below 4 GB. `combiner` may be empty.
   SortBuffer(size_t bytes, int partitions, shuffle::RunWriter& writer, KeyOrder order,
@@ -68,7 +74,8 @@ class SortBuffer {
            static_cast<size_t>(reinterpret_cast<char*>(first_entry_) - records_end_);
   }
   void MakeRoomFor(const shuffle::Record& record);
-  void Spill();
+  void SpillAll();
+  void EndRun(int partition);
 
   const int partitions_;
   shuffle::RunWriter& writer_;

@@ -6,6 +6,7 @@
 #include <cstdio>
 
 #include "common/log.h"
+#include "common/text.h"
 
 namespace tusk::mapreduce {
 namespace {
@@ -18,12 +19,7 @@ std::string Bar(float fraction) {
 
 }  // namespace
 
-JobLog::JobLog(std::string job, const pb::JobPlan& plan)
-    : job_(std::move(job)),
-      output_uri_(plan.output_uri()),
-      has_reduces_(plan.spec().reduces() > 0),
-      on_terminal_(isatty(STDERR_FILENO) == 1) {
-  LogInfo("number of splits:{}", plan.splits_size());
+JobLog::JobLog(std::string job) : job_(std::move(job)), on_terminal_(isatty(STDERR_FILENO) == 1) {
   LogInfo("Running job: {}", job_);
   Progress(0, 0);
 }
@@ -41,13 +37,26 @@ void JobLog::Progress(float maps, float reduces) {
   }
 }
 
-void JobLog::Succeeded(const Counters& counters) {
-  Progress(1, has_reduces_ ? 1 : 0);
+void JobLog::Warn(std::string_view text) {
+  EndBars();
+  const size_t line_end = std::min(text.find('\n'), text.size());
+  LogWarning("{}", text.substr(0, line_end));
+  if (line_end < text.size()) fmt::print(stderr, "    {}\n", Indented(text.substr(line_end + 1)));
+}
+
+void JobLog::Succeeded(const Counters& counters, bool has_reduces, std::string_view output_uri) {
+  Progress(1, has_reduces ? 1 : 0);
   EndBars();
   LogInfo("Job {} completed successfully", job_);
   LogInfo("Counters: {}", counters.size());
   std::fputs(counters.Describe().c_str(), stderr);
-  LogInfo("Output directory: {}", output_uri_);
+  LogInfo("Output directory: {}", output_uri);
+}
+
+std::string Indented(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : Split(text, '\n')) lines.push_back(EscapeControls(line));
+  return fmt::format("{}", fmt::join(lines, "\n    "));
 }
 
 void JobLog::EndBars() {

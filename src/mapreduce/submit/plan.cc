@@ -41,8 +41,10 @@ int64_t ChooseReduces(const JobRequest& request, const pb::JobPlan& plan, int64_
                             input_bytes / kMaxBytesPerReduce}));
 }
 
-pb::JobPlan Plan(const JobRequest& request, fs::FileSystems& file_systems,
-                 const yarn::Resource& capacity) {
+}  // namespace
+
+pb::JobPlan PlanJob(const JobRequest& request, fs::FileSystems& file_systems, SideFiles& side_files,
+                    const yarn::Resource& capacity) {
   const Configuration& configuration = request.configuration;
   const fs::Location output = OrThrow(file_systems.Resolve(request.output));
   OrThrow(OutputCommitter::CheckAbsent(output));
@@ -65,22 +67,13 @@ pb::JobPlan Plan(const JobRequest& request, fs::FileSystems& file_systems,
   spec.set_reduce_memory_mb(TaskMemoryMb(keys::kReduceMemoryMb, configuration, capacity));
   spec.set_reduces(static_cast<int32_t>(ChooseReduces(request, plan, capacity.vcores)));
 
-  Rehearsal rehearsal(request, plan, file_systems);
+  Rehearsal rehearsal(request, plan, file_systems, side_files);
   rehearsal.TryOutput();
   if (request.code->total_order && spec.reduces() > 1) {
     for (std::string& boundary : rehearsal.ChooseBoundaries()) {
       spec.add_boundaries(std::move(boundary));
     }
   }
-  return plan;
-}
-
-}  // namespace
-
-absl::StatusOr<pb::JobPlan> PlanJob(const JobRequest& request, fs::FileSystems& file_systems,
-                                    const yarn::Resource& capacity) {
-  pb::JobPlan plan;
-  RETURN_IF_ERROR(Catching([&] { plan = Plan(request, file_systems, capacity); }));
   return plan;
 }
 

@@ -29,7 +29,7 @@ Context::Facts Rehearsal::FactsWith(const Configuration& configuration) const {
           .reduces = plan_.spec().reduces(),
           .attempt = "submitter",
           .memory_bytes = plan_.spec().map_memory_mb() * kMiB,
-          .work_folder = [] { return std::filesystem::current_path(); },
+          .make_work_folder = [this] { return side_files_.NewWorkFolder(); },
           .create_file =
               [](const std::string& /*name*/) { return std::make_unique<DiscardingWriter>(); }};
 }

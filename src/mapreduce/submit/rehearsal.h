@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "mapreduce/submit/request.h"
+#include "mapreduce/submit/side_files.h"
 #include "proto/mapreduce.pb.h"
 
 namespace tusk::mapreduce {
@@ -12,8 +13,9 @@ namespace tusk::mapreduce {
 // throwing.
 class Rehearsal {
  public:
-  Rehearsal(const JobRequest& request, const pb::JobPlan& plan, fs::FileSystems& file_systems)
-      : request_(request), plan_(plan), file_systems_(file_systems) {}
+  Rehearsal(const JobRequest& request, const pb::JobPlan& plan, fs::FileSystems& file_systems,
+            SideFiles& side_files)
+      : request_(request), plan_(plan), file_systems_(file_systems), side_files_(side_files) {}
 
   // Finds output settings that would fail the job at its end.
   void TryOutput() const;
@@ -29,6 +31,7 @@ class Rehearsal {
   const JobRequest& request_;
   const pb::JobPlan& plan_;
   fs::FileSystems& file_systems_;
+  SideFiles& side_files_;
 };
 
 }  // namespace tusk::mapreduce

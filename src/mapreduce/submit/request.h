@@ -21,6 +21,7 @@ struct JobRequest {
   std::vector<JobInput> inputs;
   std::string output;
   Configuration configuration;
+  bool in_background = false;
 };
 
 }  // namespace tusk::mapreduce

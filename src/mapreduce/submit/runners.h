@@ -1,5 +1,5 @@
 // The two places where a job can run. Each returns once the job has ended, with its counters. On
-// any failure the output folder does not appear.
+// any failure it throws, and the output folder does not appear.
 #pragma once
 
 #include "mapreduce/counters.h"
@@ -8,10 +8,10 @@
 namespace tusk::mapreduce {
 
 // In this process, with a task on each core.
-absl::StatusOr<Counters> RunStandalone(const JobRequest& request);
+Counters RunStandalone(const JobRequest& request);
 
 // In containers, whose tasks are this executable: shipped through the default file system, unless
 // it `is_installed` on every node.
-absl::StatusOr<Counters> RunOnYarn(const JobRequest& request, bool is_installed);
+Counters RunOnYarn(const JobRequest& request, bool is_installed);
 
 }  // namespace tusk::mapreduce

@@ -4,6 +4,7 @@
 #include <absl/cleanup/cleanup.h>
 
 #include "common/interrupt.h"
+#include "common/log.h"
 #include "common/system.h"
 #include "mapreduce/output_committer.h"
 #include "mapreduce/submit/job_log.h"
@@ -46,7 +47,9 @@ class StandaloneJob {
         absl::Status ran = RunTask(id, task, scratch_file);
         if (ran.ok()) ran = committer_.CommitTask(attempt, task.files());
         lock.lock();
-        outcome.Update(ran);
+        outcome.Update(
+            WithContext(ran, "{}{}", attempt,
+                        id.is_map() ? ", reading " + Describe(plan_.splits(id.index)) : ""));
         if (!outcome.ok()) return;
         counters_.Add(task.counters());
         const float fraction = static_cast<float>(++done) / count;
@@ -85,7 +88,7 @@ class StandaloneJob {
   const std::string number_;
   const pb::JobPlan& plan_;
   const OutputCommitter& committer_;
-  const std::filesystem::path scratch_folder_ = GetEnv("TMPDIR").value_or("/var/tmp");
+  const std::filesystem::path scratch_folder_ = ScratchFolder();
 
   std::mutex mutex_;
   JobLog& log_;
@@ -96,27 +99,34 @@ class StandaloneJob {
 
 }  // namespace
 
-absl::StatusOr<Counters> RunStandalone(const JobRequest& request) {
+Counters RunStandalone(const JobRequest& request) {
   fs::FileSystems file_systems(request.configuration);
+  SideFiles side_files(request.configuration, file_systems);
   const int cores = UsableCores();
-  ASSIGN_OR_RETURN(const pb::JobPlan plan,
-                   PlanJob(request, file_systems, {UsableMemoryBytes() / kMiB, cores}));
-  ASSIGN_OR_RETURN(fs::Location output, file_systems.Resolve(plan.output_uri()));
+  const pb::JobPlan plan =
+      PlanJob(request, file_systems, side_files, {UsableMemoryBytes() / kMiB, cores});
+  fs::Location output = OrThrow(file_systems.Resolve(plan.output_uri()));
   const std::string number = fmt::format("local{}_0001", RandomSeed() % INT32_MAX);
   const std::string job = "job_" + number;
   const OutputCommitter committer(std::move(output), job, 1);
   const absl::Cleanup clean_up = [&] { committer.CleanUp(); };
-  const OnInterrupt on_interrupt([&] { committer.CleanUp(); });
-  RETURN_IF_ERROR(committer.SetUp());
+  const OnInterrupt on_interrupt([&] {
+    committer.CleanUp();
+    side_files.RemoveLocalCopies();
+  });
+  OrThrow(committer.SetUp());
 
-  JobLog log(job, plan);
+  LogInfo("number of splits:{}", plan.splits_size());
+  JobLog log(job);
   const JobContext context{plan.spec(), request.configuration, file_systems,
-                           [] { return std::filesystem::current_path(); }};
-  ASSIGN_OR_RETURN(Counters counters,
-                   StandaloneJob(context, number, plan, committer, log, cores).Run());
-  RETURN_IF_ERROR(committer.CommitJob());
-  log.Succeeded(counters);
-  return counters;
+                           [&] { return side_files.NewWorkFolder(); }};
+  absl::StatusOr<Counters> counters =
+      StandaloneJob(context, number, plan, committer, log, cores).Run();
+  if (!counters.ok())
+    throw Failure(Error(ErrorKind::kCancelled, "Job {} failed: {}", job, counters.status()));
+  OrThrow(committer.CommitJob());
+  log.Succeeded(*counters, plan.spec().reduces() > 0, plan.output_uri());
+  return *counters;
 }
 
 }  // namespace tusk::mapreduce

@@ -1,22 +1,21 @@
 #include "mapreduce/task/container_task.h"
 
-#include <algorithm>
-#include <numeric>
-
 #include "common/daemon.h"
 #include "common/executor.h"
 #include "common/protocols/task_master.h"
-#include "common/rpc/grpc_client.h"
-#include "mapreduce/job_spec.h"
+#include "mapreduce/task/gatherer.h"
 #include "mapreduce/task/task.h"
-#include "shuffle/fetcher.h"
 #include "shuffle/output_file.h"
 #include "yarn/environment.h"
+#include "yarn/exit_report.h"
 
 namespace tusk::mapreduce {
 namespace {
 
 constexpr Duration kReportInterval = 1s;
+constexpr size_t kMaxErrorBytes = 16 * kKiB;
+// Of a reduce's progress, as in Hadoop.
+constexpr float kFetchShare = 1.0F / 3;
 
 class Attempt {
  public:
@@ -24,12 +23,18 @@ class Attempt {
           const yarn::ContainerEnvironment& container, rpc::GrpcClient& master)
       : spec_(spec),
         identity_(identity),
-        container_(container),
+        // Containers spread their files over the node's disks.
+        local_folder_(container.local_dirs[container.id.number % container.local_dirs.size()]),
         master_(master),
-        shuffles_(job.spec.reduces() > 0),
         task_(job, {.id = {spec.has_split() ? TaskKind::kMap : TaskKind::kReduce, spec.partition()},
                     .name = identity.attempt(),
-                    .output_uri = spec.output_uri()}) {
+                    .output_uri = spec.output_uri()}),
+        gatherer_(master, identity, spec.has_split() ? 0 : spec.maps(),
+                  {.application = container.id.application().ToString(),
+                   .secret = identity.secret(),
+                   .partition = spec.partition(),
+                   .local_host = container.node.host,
+                   .scratch_folder = local_folder_}) {
     reporter_.Every(kReportInterval, [this] { ReportProgress(); });
   }
 
@@ -40,19 +45,34 @@ class Attempt {
         NewReport(outcome.ok() ? pb::TaskReport::SUCCEEDED : pb::TaskReport::FAILED);
     *report.mutable_counters() = task_.counters().ToProto();
     report.mutable_files()->Assign(task_.files().begin(), task_.files().end());
-    if (!outcome.ok()) report.set_error(std::string(MessageOf(outcome)));
-    if (unreadable_map_) report.set_unreadable_map(*unreadable_map_);
-    const absl::Status reported = master_.Call(task_master::kReport, report).status();
+    if (!outcome.ok()) {
+      std::error_code no_log;
+      report.set_error(
+          std::string(MessageOf(outcome).substr(0, kMaxErrorBytes)) +
+          yarn::DescribeLogEnd(std::filesystem::read_symlink("/proc/self/fd/2", no_log)));
+    }
+    if (const std::optional<int> map = task_.unreadable_map()) {
+      *report.mutable_unreadable() = gatherer_.Unreadable(*map, outcome);
+    }
+    const absl::Status reported =
+        master_.Call(task_master::kReport, report, task_master::kPatient).status();
     return outcome.ok() ? reported : outcome;
   }
 
  private:
-  pb::TaskReport NewReport(pb::TaskReport::State state) const {
+  pb::TaskReport NewReport(pb::TaskReport::State state) {
+    const float fetched = gatherer_.progress();
     pb::TaskReport report;
     report.set_attempt(identity_.attempt());
     report.set_secret(identity_.secret());
     report.set_state(state);
-    report.set_progress(task_.progress());
+    report.set_status(task_.status());
+    report.set_progress(spec_.has_split()
+                            ? task_.progress()
+                            : kFetchShare * fetched + (1 - kFetchShare) * task_.progress());
+    report.set_fetched_all(fetched == 1);
+    // Waiting for maps is not being stuck, and a fetch has a timeout of its own.
+    report.set_moved(task_.TakeHasMoved() || !std::exchange(had_input_, fetched == 1));
     return report;
   }
 
@@ -62,60 +82,27 @@ class Attempt {
     if (Is(status, ErrorKind::kAttemptNotFound)) StopDaemon(status);
   }
 
-  // Containers spread their files over the node's disks.
-  const std::filesystem::path& LocalFolder() const {
-    return container_.local_dirs[container_.id.number % container_.local_dirs.size()];
-  }
-
   absl::Status Map() {
-    if (!shuffles_) return task_.MapToOutput(spec_.split());
+    if (spec_.job().reduces() == 0) return task_.MapToOutput(spec_.split());
     ASSIGN_OR_RETURN(const std::unique_ptr<File> file,
-                     RealDisk().Open(shuffle::OutputPath(LocalFolder(), identity_.attempt()),
+                     RealDisk().Open(shuffle::OutputPath(local_folder_, identity_.attempt()),
                                      OpenMode::kCreateNew));
     ASSIGN_OR_RETURN(const pb::MapOutputIndex index, task_.MapToShuffle(spec_.split(), *file));
     return shuffle::AppendIndex(*file, index);
   }
 
   absl::Status Reduce() {
-    ASSIGN_OR_RETURN(std::vector<shuffle::Run> runs, FetchAll());
-    absl::Status reduced = task_.Reduce(std::move(runs), LocalFolder());
-    unreadable_map_ = task_.unreadable_map();
-    return reduced;
-  }
-
-  absl::StatusOr<std::vector<shuffle::Run>> FetchAll() {
-    // Host by host. Each reducer starts after its own, so that they do not all ask the same one.
-    const std::string& here = container_.node.host;
-    std::vector<int> maps(spec_.map_outputs_size());
-    std::iota(maps.begin(), maps.end(), 0);
-    std::ranges::stable_sort(maps, {}, [&](int map) {
-      const std::string_view host = spec_.map_outputs(map).host();
-      return std::pair(host < here, host);
-    });
-    shuffle::Fetcher fetcher({.application = container_.id.application().ToString(),
-                              .secret = identity_.secret(),
-                              .partition = spec_.partition(),
-                              .local_host = here,
-                              .scratch_folder = LocalFolder()});
-    std::vector<shuffle::Run> runs;
-    for (const int map : maps) {
-      absl::StatusOr<std::vector<shuffle::Run>> fetched =
-          fetcher.Fetch(map, spec_.map_outputs(map));
-      if (!fetched.ok() && !fetcher.failed_locally()) unreadable_map_ = map;
-      RETURN_IF_ERROR(fetched.status());
-      std::ranges::move(*fetched, std::back_inserter(runs));
-    }
-    std::ranges::stable_sort(runs, {}, &shuffle::Run::map);
-    return runs;
+    ASSIGN_OR_RETURN(std::vector<shuffle::Run> runs, gatherer_.Gather());
+    return task_.Reduce(std::move(runs), local_folder_);
   }
 
   const pb::TaskSpec& spec_;
   const pb::GetTaskRequest& identity_;
-  const yarn::ContainerEnvironment& container_;
+  const std::filesystem::path local_folder_;
   rpc::GrpcClient& master_;
-  const bool shuffles_;
   Task task_;
-  std::optional<int> unreadable_map_;
+  Gatherer gatherer_;
+  bool had_input_ = false;  // At the latest report.
   Executor reporter_;
 };
 
@@ -127,15 +114,14 @@ absl::Status RunContainerTask(const Address& master_address, const std::string& 
   identity.set_attempt(attempt);
   identity.set_secret(GetEnv(task_master::kSecretVariable).value_or(""));
   rpc::GrpcClient master(master_address);
-  ASSIGN_OR_RETURN(const pb::TaskSpec spec, master.Call(task_master::kGetTask, identity));
-
+  ASSIGN_OR_RETURN(const pb::TaskSpec spec,
+                   master.Call(task_master::kGetTask, identity, task_master::kPatient));
   ASSIGN_OR_RETURN(const Configuration configuration,
                    ConfigurationOnNode(spec.job(), container.node.host));
   fs::FileSystems file_systems(configuration);
-  return Attempt({spec.job(), configuration, file_systems,
-                  [] { return std::filesystem::current_path(); }},
-                 spec, identity, container, master)
-      .RunAndReport();
+  const JobContext job{spec.job(), configuration, file_systems,
+                       [folder = std::filesystem::current_path()] { return folder; }};
+  return Attempt(job, spec, identity, container, master).RunAndReport();
 }
 
 }  // namespace tusk::mapreduce

@@ -81,7 +81,7 @@ class JobInstance {
       return std::upper_bound(boundaries.begin(), boundaries.end(), key, less) - boundaries.begin();
     } else {
       if (reduces_ == 1) return 0;
-      return static_cast<int>(Type<Key>::Hash(left_.Decode(key)) & INT32_MAX) % reduces_;
+      return PartitionOfHash(Type<Key>::Hash(left_.Decode(key)), reduces_);
     }
   }
 

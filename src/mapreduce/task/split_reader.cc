@@ -3,9 +3,6 @@
 namespace tusk::mapreduce {
 namespace {
 
-// A long record is held up to three times over: while its buffer grows, and on its way out.
-constexpr int64_t kMemoryPerRecordByte = 8;
-
 class CountingReader final : public fs::Reader {
  public:
   CountingReader(std::unique_ptr<fs::Reader> file, std::atomic<int64_t>& bytes, Context& context)
@@ -42,12 +39,11 @@ const InputFile* SplitReader::Next() {
   file_.reset();
   if (next_ == split_.ranges_size()) return nullptr;
   const pb::FileRange& range = split_.ranges(next_++);
-  InputFile& file = file_.emplace(
-      InputFile{.configuration = context_.configuration(),
-                .uri = range.uri(),
-                .start = range.start(),
-                .length = range.length(),
-                .max_record_bytes = context_.facts().memory_bytes / kMemoryPerRecordByte});
+  InputFile& file = file_.emplace(InputFile{.configuration = context_.configuration(),
+                                            .uri = range.uri(),
+                                            .start = range.start(),
+                                            .length = range.length(),
+                                            .max_record_bytes = context_.max_record_bytes()});
   if (!range.uri().empty()) {
     file.location = OrThrow(context_.facts().file_systems.Resolve(range.uri()));
     reader_ = std::make_unique<CountingReader>(OrThrow(file.location.fs->Open(file.location.path)),

@@ -17,7 +17,9 @@ class SplitReader {
   // outlive the reader.
   SplitReader(Context& context, const pb::InputSplit& split, std::atomic<int64_t>& done,
               int64_t max_records = INT64_MAX)
-      : context_(context), split_(split), done_(done), max_records_(max_records) {}
+      : context_(context), split_(split), done_(done), max_records_(max_records) {
+    context.set_split(&split);
+  }
 
   // Null after the last. The range lasts until the next call. Throws.
   const InputFile* Next();

@@ -50,7 +50,7 @@ Task::Task(const JobContext& job, Attempt attempt)
                 .attempt = attempt_.name,
                 .memory_bytes = kMiB * (attempt_.id.is_map() ? job.spec.map_memory_mb()
                                                              : job.spec.reduce_memory_mb()),
-                .work_folder = job.work_folder,
+                .make_work_folder = job.make_work_folder,
                 .create_file = std::bind_front(&Task::CreateFile, this)}) {}
 
 float Task::progress() const {
@@ -58,9 +58,10 @@ float Task::progress() const {
   return total == 0 ? 0 : std::min(1.0F, static_cast<float>(done_) / total);
 }
 
-// Half of the task's memory is left for the job's own code and for I/O.
+// The rest of the task's memory is left for the job's own code and for I/O.
 int64_t Task::SortBytes() const {
-  return std::min(configuration_.Get(keys::kSortMb) * kMiB, context_.facts().memory_bytes / 2);
+  return std::min(configuration_.Get(keys::kSortMb) * kMiB,
+                  context_.facts().memory_bytes / 100 * configuration_.Get(keys::kSortPercent));
 }
 
 std::unique_ptr<fs::Writer> Task::CreateFile(const std::string& name) {

@@ -21,7 +21,7 @@ struct JobContext {
   const pb::JobSpec& spec;
   const Configuration& configuration;
   fs::FileSystems& file_systems;
-  std::function<std::filesystem::path()> work_folder;
+  std::function<std::filesystem::path()> make_work_folder;
 };
 
 // Null if map output is not compressed.

@@ -94,7 +94,7 @@ class TypedMap {
   }
 
   static void CombineSorted(Instance& instance, SortedRecords& records,
-                            shuffle::RunWriter& writer) {
+                            const SortBuffer::Spill& spill) {
     const auto same = [&](std::string_view a, std::string_view b) {
       return instance.SameKey(a, b);
     };
@@ -106,7 +106,7 @@ class TypedMap {
       if (!same(encoded, groups.encoded_key())) {
         ThrowInvalid("Combine must emit the key that it was given");
       }
-      writer.Add({encoded, values.Encode(value)});
+      spill.writer.Add({encoded, values.Encode(value)});
     });
     while (groups.NextGroup()) instance.CombineGroup(groups.first_key(), groups, out);
   }
@@ -117,7 +117,10 @@ class TypedMap {
     SortBuffer::Combiner combiner;
     if constexpr (Instance::kHasCombine && !kFoldsInTable) {
       combiner = std::bind_front(CombineSorted, std::ref(instance));
+    } else if constexpr (requires { instance.job().SpillCombiner(); }) {
+      combiner = instance.job().SpillCombiner();  // Streaming's, which takes many keys at once.
     }
+    const bool combines = kFoldsInTable || combiner;
     const size_t table_bytes = kFoldsInTable ? target.memory_bytes / 4 * 3 : 0;
     SortBuffer buffer(target.memory_bytes - table_bytes, context.facts().reduces, target.writer,
                       instance.Order(), combiner);
@@ -147,9 +150,8 @@ class TypedMap {
     pb::MapOutputIndex index = buffer.Finish();
     Counters& counters = context.counters();
     counters.Add(counter::kMapOutputRecords, emitted);
-    counters.Add(counter::kCombineInputRecords, Instance::kHasCombine ? emitted : 0);
-    counters.Add(counter::kCombineOutputRecords,
-                 Instance::kHasCombine ? target.writer.records() : 0);
+    counters.Add(counter::kCombineInputRecords, combines ? emitted : 0);
+    counters.Add(counter::kCombineOutputRecords, combines ? target.writer.records() : 0);
     return index;
   }
 

@@ -49,9 +49,13 @@ std::optional<int64_t> Demand::Take(const Shape& shape, const NodeSpec& node, Lo
   if (locality == Locality::kRack) place = node.rack;
   const auto ids = places->second.find(place);
   if (ids == places->second.end()) return std::nullopt;
-  const int64_t id = *ids->second.begin();
-  if (--requests_.at(id).count == 0) Remove(id);
-  return id;
+  for (const int64_t id : ids->second) {
+    Request& request = requests_.at(id);
+    if (std::ranges::count(request.avoided_hosts, node.host) > 0) continue;
+    if (--request.count == 0) Remove(id);
+    return id;
+  }
+  return std::nullopt;
 }
 
 }  // namespace tusk::resourcemanager

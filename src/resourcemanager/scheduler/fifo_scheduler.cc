@@ -15,6 +15,11 @@ void FifoScheduler::SetRequest(const AttemptId& attempt, Request request) {
   if (request.count > 0 && std::ranges::count(asker.task_sizes, request.size) == 0) {
     asker.task_sizes.push_back(request.size);
   }
+  if (std::ranges::all_of(pool_.nodes(), [&](const auto& node) {
+        return std::ranges::count(request.avoided_hosts, node.second.host) > 0;
+      })) {
+    request.avoided_hosts.clear();
+  }
   asker.demand.Set(std::move(request));
 }
 

@@ -39,6 +39,7 @@ struct Request {
   int count = 1;
   std::vector<std::string> places;  // Preferred hosts, and racks, which begin with a slash.
   bool anywhere = true;
+  std::vector<std::string> avoided_hosts;  // Ignored if the cluster has no other.
 };
 
 struct Allocation {

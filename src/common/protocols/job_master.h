@@ -1,0 +1,19 @@
+// What a client may ask of a running job's master, over gRPC, at the address in the application's
+// report.
+#pragma once
+
+#include <string_view>
+
+#include "common/rpc/method.h"
+#include "proto/job_history.pb.h"
+
+namespace tusk::job_master {
+
+inline constexpr std::string_view kName = "tusk.JobMaster";
+
+inline constexpr rpc::Method<pb::GetJobRequest, pb::JobRecord> kGetJob{{kName, "getJob"}};
+// Unlike killing the application, it lets the master clean up and leave the job's history. Too late
+// for a job that is committing, which then succeeds.
+inline constexpr rpc::Method<pb::GetJobRequest, pb::KillJobResponse> kKillJob{{kName, "killJob"}};
+
+}  // namespace tusk::job_master

@@ -1,0 +1,119 @@
+#include "historyserver/server.h"
+
+#include "common/executor.h"
+#include "common/keys/history.h"
+#include "common/log.h"
+#include "common/protocols/history.h"
+#include "common/rpc/grpc_server.h"
+#include "common/system.h"
+#include "fs/file_util.h"
+#include "fs/glob.h"
+#include "historyserver/job_history.h"
+#include "mapreduce/history_client.h"
+
+namespace tusk::historyserver {
+namespace {
+
+// Calls and the stores' upkeep run on `worker_`. What may wait for HDFS runs on `collector_`.
+class Server : public Daemon {
+ public:
+  Server(const Configuration& configuration, UniqueFd lock, RecordStore jobs)
+      : limits_{configuration.Get(keys::kHistoryMaxAge), configuration.Get(keys::kHistoryMaxBytes)},
+        interval_(configuration.Get(keys::kHistoryInterval)),
+        lock_(std::move(lock)),
+        file_systems_(configuration),
+        job_store_(std::move(jobs)),
+        jobs_(job_store_, SystemUser()) {}
+
+  ~Server() override {
+    worker_.Stop();
+    collector_.Stop();
+  }
+
+  absl::Status Listen(const Address& address) {
+    rpc::Service service;
+    Handle(service, history::kPutJob, [this](const std::string& user, pb::JobRecord record) {
+      const absl::Status stored = jobs_.Put(user, std::move(record), RealClock().WallMillis());
+      return stored.ok() ? absl::StatusOr<pb::YarnEmpty>(pb::YarnEmpty()) : stored;
+    });
+    Handle(service, history::kGetJob,
+           [this](const std::string& user, const pb::GetJobRequest& request) {
+             return jobs_.Get(user, request);
+           });
+    Handle(service, history::kListJobs,
+           [this](const std::string& /*user*/, const pb::YarnEmpty& /*request*/) {
+             return jobs_.List();
+           });
+    ASSIGN_OR_RETURN(server_, rpc::GrpcServer::Start(address, std::move(service)));
+    worker_.Every(interval_, [this] { Warn(job_store_.Trim(limits_, RealClock().WallMillis())); });
+    collector_.Every(interval_, [this] { Warn(CollectLeftRecords()); });
+    LogInfo("listening on {}", server_->address());
+    return absl::OkStatus();
+  }
+
+ private:
+  template <typename Request, typename Response, typename Handler>
+  void Handle(rpc::Service& service, const rpc::Method<Request, Response>& method,
+              Handler handler) {
+    service.Handle(method, [this, handler](const rpc::Caller& caller, Request request,
+                                           rpc::Reply<Response> reply) {
+      worker_.Post([=, user = caller.user, request = std::move(request)]() mutable {
+        reply(handler(user, std::move(request)));
+      });
+    });
+  }
+
+  static void Warn(const absl::Status& status) {
+    if (!status.ok()) LogWarning("{}", status);
+  }
+
+  // Takes in what masters left in their users' home folders while this server was away.
+  absl::Status CollectLeftRecords() {
+    ASSIGN_OR_RETURN(const fs::Location pattern,
+                     file_systems_.Resolve(
+                         fmt::format("/user/*/{}/application_*", mapreduce::kLeftHistoryFolder)));
+    ASSIGN_OR_RETURN(const std::vector<fs::FileStatus> files, fs::Glob(pattern));
+    for (const fs::FileStatus& status : files) {
+      const fs::Location file{pattern.fs, status.path};
+      pb::JobRecord record;
+      if (!record.ParseFromString(fs::ReadAll(file).value_or("")) || !record.has_user()) continue;
+      worker_.Post([this, file, owner = status.owner, record = std::move(record)] {
+        const absl::Status stored = jobs_.Put(owner, record, RealClock().WallMillis());
+        if (!stored.ok()) return Warn(WithContext(stored, "{}", file.Uri()));
+        collector_.Post([file] { file.fs->Delete(file.path, /*recursive=*/false).IgnoreError(); });
+      });
+    }
+    return absl::OkStatus();
+  }
+
+  const RecordStore::Limits limits_;
+  const Duration interval_;
+  const UniqueFd lock_;
+  fs::FileSystems file_systems_;
+  RecordStore job_store_;
+  JobHistory jobs_;
+  Executor worker_;
+  Executor collector_;
+  std::unique_ptr<rpc::GrpcServer> server_;
+};
+
+}  // namespace
+
+absl::StatusOr<std::unique_ptr<Daemon>> StartServer(const Configuration& configuration) {
+  const std::filesystem::path folder = configuration.Get(keys::kHistoryFolder);
+  const std::string given = configuration.Get(keys::kHistoryAddress);
+  if (folder.empty() || given.empty()) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "the history server needs a folder and an address; set {} and {}",
+                 keys::kHistoryFolder.name(), keys::kHistoryAddress.name());
+  }
+  ASSIGN_OR_RETURN(const Address address, Address::Parse(given));
+  RETURN_IF_ERROR(RealDisk().MakeDirectories(folder));
+  ASSIGN_OR_RETURN(UniqueFd lock, LockDirectory(folder));
+  ASSIGN_OR_RETURN(RecordStore jobs, RecordStore::Open(RealDisk(), folder / "jobs"));
+  auto server = std::make_unique<Server>(configuration, std::move(lock), std::move(jobs));
+  RETURN_IF_ERROR(WithContext(server->Listen(address), "{}", keys::kHistoryAddress.name()));
+  return server;
+}
+
+}  // namespace tusk::historyserver

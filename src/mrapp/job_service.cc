@@ -1,0 +1,80 @@
+#include "mrapp/job_service.h"
+
+#include "common/protocols/job_master.h"
+#include "common/protocols/task_master.h"
+#include "common/secret.h"
+
+namespace tusk::mrapp {
+namespace {
+
+constexpr Duration kPollPatience = 10s;
+
+}  // namespace
+
+template <typename Request, typename Response, typename Handler>
+void JobService::HandleTaskCall(rpc::Service& service, const rpc::Method<Request, Response>& method,
+                                Handler handler) {
+  service.Handle(method, [this, handler](const rpc::Caller& /*caller*/, Request request,
+                                         rpc::Reply<Response> reply) {
+    if (!SecretsMatch(options_.secret, request.secret())) {
+      return reply(Error(ErrorKind::kAttemptNotFound, "that is not this job's secret"));
+    }
+    options_.post([=, request = std::move(request)](Job& job) { handler(job, request, reply); });
+  });
+}
+
+template <typename Request, typename Response, typename Handler>
+void JobService::HandleClientCall(rpc::Service& service,
+                                  const rpc::Method<Request, Response>& method, Handler handler) {
+  service.Handle(method, [this, handler](const rpc::Caller& caller, Request request,
+                                         rpc::Reply<Response> reply) {
+    // The port of a master that has gone may be another's by now.
+    if (yarn::FromProto(request.application_id()) != options_.application) {
+      return reply(Error(ErrorKind::kApplicationNotFound, "this is another job's master"));
+    }
+    if (caller.user != options_.owner) {
+      return reply(Error(ErrorKind::kAccessDenied, "the job belongs to {}, not to {}",
+                         options_.owner, caller.user));
+    }
+    options_.post([=, request = std::move(request)](Job& job) { reply(handler(job, request)); });
+  });
+}
+
+rpc::Service JobService::Handlers() {
+  rpc::Service service;
+  HandleTaskCall(service, task_master::kGetTask,
+                 [this](Job& job, const auto& request, const auto& reply) {
+                   absl::StatusOr<pb::TaskSpec> spec = job.OnGetTask(request.attempt());
+                   if (spec.ok()) spec->set_output_uri(options_.output_uri_of(request.attempt()));
+                   reply(spec);
+                 });
+  HandleTaskCall(service, task_master::kReport,
+                 [](Job& job, const auto& report, const auto& reply) {
+                   const absl::Status status = job.OnReport(report);
+                   status.ok() ? reply(pb::TaskReportResponse()) : reply(status);
+                 });
+  HandleTaskCall(service, task_master::kGetMapOutputs,
+                 [this](Job& job, pb::GetMapOutputsRequest request, const auto& reply) {
+                   const absl::StatusOr<pb::MapOutputs> outputs = job.OnGetMapOutputs(request);
+                   if (!outputs.ok() || !outputs->outputs().empty()) return reply(outputs);
+                   request.clear_unreadable();
+                   polls_.push_back({std::move(request), reply, RealClock().Now() + kPollPatience});
+                 });
+  HandleClientCall(service, job_master::kGetJob, [this](Job& /*job*/, const auto& request) {
+    return options_.describe(request.with_details());
+  });
+  HandleClientCall(service, job_master::kKillJob, [this](Job& job, const auto& /*request*/) {
+    job.Abort(pb::WORK_KILLED, "killed by " + options_.owner);
+    return pb::KillJobResponse();
+  });
+  return service;
+}
+
+void JobService::AnswerPolls(Job& job, MonoTime now) {
+  const bool has_news = std::exchange(answered_events_, job.map_events()) != job.map_events();
+  for (; !polls_.empty() && (has_news || polls_.front().deadline <= now); polls_.pop_front()) {
+    polls_.front().reply(job.MapOutputsFor(polls_.front().request));
+  }
+}
+
+}  // namespace tusk::mrapp

@@ -1,0 +1,17 @@
+// Archives, through the system's tar and unzip, which write nothing outside their folder.
+#pragma once
+
+#include <filesystem>
+
+#include "common/errors.h"
+
+namespace tusk::yarn {
+
+// Takes a zip or jar, or a tar with any compression. `folder` must not exist. On failure it may.
+absl::Status UnpackArchive(const std::filesystem::path& archive,
+                           const std::filesystem::path& folder);
+
+// Writes a tar of what is in `folder`. The same contents give the same bytes.
+absl::Status PackFolder(const std::filesystem::path& folder, const std::filesystem::path& archive);
+
+}  // namespace tusk::yarn

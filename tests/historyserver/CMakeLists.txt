@@ -1,0 +1,1 @@
+tusk_test(historyserver tusk_historyserver)
