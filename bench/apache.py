@@ -30,9 +30,9 @@ class Hdfs:
 
 
 @functools.cache
-def jars() -> str:
+def jars(pom: str = "pom.xml") -> str:
     with tempfile.NamedTemporaryFile("r") as listing:
-        maven = ["mvn", "--batch-mode", "--quiet", "--file", str(BENCH / "pom.xml")]
+        maven = ["mvn", "--batch-mode", "--quiet", "--file", str(BENCH / pom)]
         goal = ["dependency:build-classpath", f"-Dmdep.outputFile={listing.name}"]
         subprocess.run([*maven, *goal], check=True, stdout=sys.stderr)
         return Path(listing.name).read_text()

@@ -15,6 +15,7 @@ class Contender:
     run: Callable[[], object]  # The only part that is timed.
     take_digest: Callable[[], str]  # Digests the output, and removes it.
     servers: list[int] = field(default_factory=list)  # Processes whose CPU is shown apart.
+    warms_up: bool = True  # False for a command whose every run starts a cold JVM.
     seconds: list[float] = field(default_factory=list)
     cpu_seconds: list[float] = field(default_factory=list)
     server_seconds: list[float] = field(default_factory=list)
@@ -46,21 +47,22 @@ def take_turn(contender: Contender) -> str:
 
 def race(title: str, contenders: list[Contender], rounds: int) -> None:
     """The first contender is Tusk. One more round is run first, as a warm-up, and not counted."""
-    for _ in range(rounds + 1):
-        digests = {contender.name: take_turn(contender) for contender in contenders}
+    for number in range(rounds + 1):
+        playing = [contender for contender in contenders if number > 0 or contender.warms_up]
+        digests = {contender.name: take_turn(contender) for contender in playing}
         if len(set(digests.values())) != 1:
             sys.exit(f"{title}: the outputs differ: {digests}")
 
     print(f"\n{title} (outputs equal; median of {rounds})")
-    ours = statistics.median(contenders[0].seconds[1:])
+    ours = statistics.median(contenders[0].seconds[-rounds:])
     for contender in contenders:
-        seconds = contender.seconds[1:]
+        seconds = contender.seconds[-rounds:]
         median = statistics.median(seconds)
         ratio = "" if contender is contenders[0] else f"  Tusk is {median / ours:.2f}x as fast"
-        servers = f" (servers {statistics.median(contender.server_seconds[1:]):.2f} s)"
+        servers = f" (servers {statistics.median(contender.server_seconds[-rounds:]):.2f} s)"
         print(
             f"  {contender.name:<18} {median:8.3f} s  ({min(seconds):.3f} to {max(seconds):.3f})"
-            f"  CPU {statistics.median(contender.cpu_seconds[1:]):6.2f} s"
+            f"  CPU {statistics.median(contender.cpu_seconds[-rounds:]):6.2f} s"
             f"{servers if contender.servers else ''}{ratio}",
             flush=True,
         )

@@ -1,5 +1,7 @@
 """Seeded input files."""
 
+import shutil
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -35,3 +37,20 @@ def write_random_lines(path: Path, size: int) -> None:
             lines = random.integers(ord("!"), ord("~") + 1, shape, dtype=np.uint8)
             lines[:, -1] = ord("\n")
             file.write(lines.tobytes())
+
+
+def write_pieces(folder: Path, write: Callable[[Path, int], None], size: int, count: int) -> None:
+    """Replaces the folder with `count` files that share the lines of one input evenly."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    whole = folder / "whole"
+    write(whole, size)
+    with whole.open("rb") as file:
+        for number in range(count):
+            piece = file.read(whole.stat().st_size // count) + file.readline()
+            (folder / f"piece-{number}").write_bytes(piece)
+    whole.unlink()
+
+
+def label(size: int) -> str:
+    return f"{size / 10**6:g} MB" if size >= 10**6 else f"{size / 1000:g} KB"

@@ -1,6 +1,5 @@
-"""Word count and sort: Tusk on a one-worker cluster, DuckDB and GNU sort on local files."""
+"""Word count and sort: Tusk on a one-worker cluster, and its peers on local files."""
 
-import hashlib
 import os
 import subprocess
 from collections.abc import Callable
@@ -9,37 +8,26 @@ from pathlib import Path
 import duckdb
 import inputs
 from cluster import Cluster, running_cluster
+from engines import (
+    CORES,
+    INPUT,
+    OUTPUT,
+    SMALL_BYTES,
+    Digest,
+    digest_in_any_order,
+    digest_in_order,
+    hadoop,
+    running_spark,
+    sizes,
+    tusk,
+)
 from harness import Contender, race
 
-Digest = Callable[[bytes], str]
-
-CORES = len(os.sched_getaffinity(0))
 LINES = """read_csv($input, columns={'line': 'VARCHAR'}, delim='\t', quote='', escape='',
                     header=false, auto_detect=false)"""
 WORD_COUNT = f"""SELECT word, count(*) FROM (SELECT unnest(string_split(line, ' ')) AS word
                  FROM {LINES}) GROUP BY word ORDER BY word"""
 SORT = f"SELECT line FROM {LINES} ORDER BY line"
-
-
-def digest_in_order(output: bytes) -> str:
-    return hashlib.sha256(output).hexdigest()
-
-
-def digest_in_any_order(output: bytes) -> str:
-    return digest_in_order(b"\n".join(sorted(output.split(b"\n"))))
-
-
-def tusk(cluster: Cluster, example: str, source: Path, digest: Digest) -> Contender:
-    cluster.run("fs", "-put", "-f", source, "/input")
-
-    def take_digest() -> str:
-        output = cluster.run("fs", "-cat", "/output/part-*")
-        cluster.run("fs", "-rm", "-r", "-skipTrash", "/output")
-        return digest(output)
-
-    return Contender(
-        "Tusk", lambda: cluster.run("example", example, "/input", "/output"), take_digest
-    )
 
 
 def local_peer(
@@ -81,21 +69,46 @@ def gnu_sort(source: Path) -> Contender:
     return local_peer("GNU sort", write, source, digest_in_order)
 
 
-def run(folder: Path, megabytes: int, rounds: int) -> None:
+def race_one_process_peers(cluster: Cluster, folder: Path, megabytes: int, rounds: int) -> None:
     source = folder / "input.txt"
-    with running_cluster(folder / "jobs", workers=1) as cluster:
-        for label, size in (("1 KB", 1000), (f"{megabytes} MB", megabytes * 10**6)):
-            inputs.write_words(source, size)
-            contenders = [
-                tusk(cluster, "wordcount", source, digest_in_any_order),
-                duck(WORD_COUNT, source, digest_in_any_order),
-            ]
-            race(f"Word count, {label}", contenders, rounds)
-
-        inputs.write_random_lines(source, megabytes * 10**6)
+    for label, size in (("1 KB", SMALL_BYTES), (f"{megabytes} MB", megabytes * 10**6)):
+        inputs.write_words(source, size)
         contenders = [
-            tusk(cluster, "sort", source, digest_in_order),
-            duck(SORT, source, digest_in_order),
-            gnu_sort(source),
+            tusk(cluster, ["example", "wordcount", INPUT, OUTPUT], source, digest_in_any_order),
+            duck(WORD_COUNT, source, digest_in_any_order),
         ]
-        race(f"Sort, {megabytes} MB", contenders, rounds)
+        race(f"Word count, {label}", contenders, rounds)
+
+    inputs.write_random_lines(source, megabytes * 10**6)
+    contenders = [
+        tusk(cluster, ["example", "sort", INPUT, OUTPUT], source, digest_in_order),
+        duck(SORT, source, digest_in_order),
+        gnu_sort(source),
+    ]
+    race(f"Sort, {megabytes} MB", contenders, rounds)
+    source.unlink()
+
+
+def race_frameworks(cluster: Cluster, folder: Path, megabytes: int, rounds: int) -> None:
+    source = folder / "input"
+    with running_spark(folder / "spark") as spark:
+        for title, example, java_class, write, digest, divisor in (
+            ("Word count", "wordcount", "WordCount", inputs.write_words, digest_in_any_order, 20),
+            ("Sort", "sort", "terasort.TeraSort", inputs.write_random_lines, digest_in_order, 5),
+        ):
+            for size in sizes(megabytes, divisor):
+                inputs.write_pieces(source, write, size, CORES)
+                contenders = [
+                    tusk(cluster, ["example", example, INPUT, OUTPUT], source, digest),
+                    hadoop(
+                        [f"org.apache.hadoop.examples.{java_class}", INPUT, OUTPUT], source, digest
+                    ),
+                    spark.contender(example, [], source, digest),
+                ]
+                race(f"{title} beside Hadoop and Spark, {inputs.label(size)}", contenders, rounds)
+
+
+def run(folder: Path, megabytes: int, rounds: int) -> None:
+    with running_cluster(folder / "jobs", workers=1) as cluster:
+        race_one_process_peers(cluster, folder, megabytes, rounds)
+        race_frameworks(cluster, folder, megabytes, rounds)

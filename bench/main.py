@@ -8,9 +8,11 @@ import formats
 import jobs
 import namespace
 import storage
+import streaming
 
 SUITES = {
     "jobs": jobs.run,
+    "streaming": streaming.run,
     "storage": storage.run,
     "namespace": namespace.run,
     "formats": formats.run,
