@@ -49,6 +49,10 @@ void Job::Recover(const pb::FinishedTask& finished) {
   for (const pb::AttemptRecord& attempt : record.attempts()) {
     if (attempt.state() == pb::WORK_SUCCEEDED) task.node = yarn::FromProto(attempt.node());
   }
+  if (record.state() == pb::WORK_FAILED) {
+    ++PhaseOf(task).abandoned;
+    return Abandon(task);
+  }
   counters_.Add(record.is_map() ? counter::kRecoveredMaps : counter::kRecoveredReduces);
   EndTask(task, pb::WORK_SUCCEEDED);
 }
@@ -278,9 +282,15 @@ void Job::Charge(Task& task, const pb::AttemptRecord& attempt) {
                              story);
   if (recent_failures_.size() > kRecentFailures) recent_failures_.pop_front();
   if (!is_last) return;
-  counters_.Add(is_map ? counter::kAbandonedMaps : counter::kAbandonedReduces);
-  EndTask(task, pb::WORK_FAILED);
+  Abandon(task);
+  // If a later master ran it, its records would reach only the reduces that had not finished.
+  commands_.emplace_back(CommitTask{.task = task.id, .kept = task.kept});
   CommitIfOver();
+}
+
+void Job::Abandon(Task& task) {
+  counters_.Add(task.id.is_map() ? counter::kAbandonedMaps : counter::kAbandonedReduces);
+  EndTask(task, pb::WORK_FAILED);
 }
 
 void Job::EndTask(Task& task, pb::WorkState state) {

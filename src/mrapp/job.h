@@ -31,7 +31,8 @@ struct StopAttempt {
   TaskId task;
   yarn::Container container;
 };
-// Moves an attempt's `files` into the output, and then keeps the task for a later master.
+// Moves an attempt's `files` into the output, and then keeps the task for a later master. A task
+// that is left out of the result is kept too, with no attempt and no files.
 struct CommitTask {
   TaskId task;
   std::string attempt;
@@ -139,6 +140,7 @@ class Job {
   void Stop(const Attempt& attempt);
   void Remove(Attempt& attempt, pb::WorkState state, const std::string& reason);
   void Charge(Task& task, const pb::AttemptRecord& attempt);
+  void Abandon(Task& task);
   void EndTask(Task& task, pb::WorkState state);
   void CommitIfOver();
 

@@ -9,6 +9,12 @@ namespace {
 
 constexpr size_t kMaxComplaintBytes = 500;
 
+// Windows tools write such paths. unzip makes them into folders, but warns and exits with 1.
+bool IsOnlyAboutBackslashes(std::string_view complaint) {
+  return complaint.find('\n') == std::string_view::npos &&
+         complaint.ends_with("appears to use backslashes as path separators");
+}
+
 absl::Status RunTool(std::vector<std::string> argv) {
   const std::string tool = argv[0];
   ASSIGN_OR_RETURN(Pipe errors, Pipe::Make());
@@ -18,7 +24,8 @@ absl::Status RunTool(std::vector<std::string> argv) {
   errors.write_end.Reset();
   const std::string complaint = ReadToEnd(errors.read_end.get()).value_or("");
   ASSIGN_OR_RETURN(const int status, Reap(*child));
-  if (status == 0) return absl::OkStatus();
+  if (status == 0 || (status == 1 && IsOnlyAboutBackslashes(Trim(complaint))))
+    return absl::OkStatus();
   return Error(ErrorKind::kCorrupt, "{} failed: {}", tool,
                Trim(complaint).substr(0, kMaxComplaintBytes));
 }
@@ -31,7 +38,8 @@ absl::Status UnpackArchive(const std::filesystem::path& archive,
   std::string magic(4, '\0');
   RETURN_IF_ERROR(file->ReadAt(0, magic).status());
   RETURN_IF_ERROR(RealDisk().MakeDirectories(folder));
-  if (magic == "PK\3\4") return RunTool({"unzip", "-q", "-o", archive, "-d", folder});
+  // An empty password keeps unzip from asking for one on the terminal.
+  if (magic == "PK\3\4") return RunTool({"unzip", "-q", "-o", "-P", "", archive, "-d", folder});
   return RunTool({"tar", "--extract", "--no-same-owner", "--no-same-permissions", "--force-local",
                   "--file", archive, "--directory", folder});
 }

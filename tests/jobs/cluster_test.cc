@@ -64,6 +64,23 @@ TEST(ClusterJobTest, SortsMoreThanItsContainersHold) {
   EXPECT_EQ(Shell("md5sum < $1/out", dir.path()), Shell("sort $1/in | md5sum", dir.path()));
 }
 
+TEST(ClusterJobTest, AKeyWithMoreValuesThanFitInMemoryReachesItsOwnFolder) {
+  const TestCluster cluster;
+  const TempDir dir;
+  Shell("{ echo b; seq -f a%099.0f 1500000; echo c; } > $1/in", dir.path());
+  const CommandResult job =
+      cluster.Run({"run", "-Dmapreduce.job.reduces=2", "-Dmapreduce.reduce.memory.mb=64",
+                   "-Dmapreduce.reduce.maxattempts=1", "-Dtusk.output.lazy=true", USER_JOBS,
+                   "folders", "file://" + dir / "in", "/out"});
+  ASSERT_EQ(job.exit_code, 0) << job;
+  EXPECT_EQ(cluster.MustRun({"fs", "-ls", "-C", "-R", "/out"}),
+            "/out/_SUCCESS\n/out/a\n/out/a/lines-r-00000\n/out/b\n/out/b/lines-r-00001\n"
+            "/out/c\n/out/c/lines-r-00000\n");
+  cluster.MustRun({"fs", "-get", "/out/a/lines-r-00000", dir / "out"});
+  EXPECT_EQ(Shell("cut -f 2 $1/out | sort | md5sum", dir.path()),
+            Shell("grep a $1/in | md5sum", dir.path()));
+}
+
 TEST(ClusterJobTest, TenJobsAtOnceOnOneSmallNodeAllFinish) {
   const TestCluster cluster({.settings = {{"yarn.nodemanager.resource.memory-mb", "1024"}}});
   cluster.MustRun({"fs", "-put", "-", "/in"}, "a b a\n");
@@ -120,6 +137,14 @@ TEST_F(JobFailureTest, ATaskThatAlwaysThrowsFailsTheJobWithTheReason) {
   EXPECT_EQ(job.exit_code, 1);
   EXPECT_THAT(job.err, AllOf(HasSubstr("failed 4 times"), HasSubstr(" on 127.0.0."),
                              HasSubstr("/job/in/1:0+5"), HasSubstr("as ordered")));
+  ExpectNoOutput();
+}
+
+TEST_F(JobFailureTest, ACrashShowsTheSignalAndTheEndOfStandardError) {
+  const CommandResult job = Launch({"segfault"}, "mapreduce.map.maxattempts=1").Wait();
+  EXPECT_EQ(job.exit_code, 1);
+  EXPECT_THAT(job.err, AllOf(HasSubstr("SIGSEGV"), HasSubstr("last words"),
+                             HasSubstr(" on 127.0.0."), HasSubstr("/job/in/0:0+8")));
   ExpectNoOutput();
 }
 

@@ -1,5 +1,6 @@
 // Jobs that are disturbed give the bytes of one that is not.
 #include <csignal>
+#include <map>
 
 #include "common/disk.h"
 #include "tests/jobs/job_testing.h"
@@ -13,7 +14,13 @@ using testing::HasSubstr;
 // A Streaming sort of four files. The first attempt of a task runs the task's hook, if it has one.
 class JobRecoveryTest : public testing::Test {
  protected:
-  JobRecoveryTest() {
+  explicit JobRecoveryTest(int workers = 2)
+      : cluster_({.workers = workers,
+                  .settings = {{"yarn.nodemanager.resource.cpu-vcores", "1"},
+                               {"yarn.nm.liveness-monitor.expiry-interval-ms", "5s"},
+                               {"mapreduce.jobhistory.move.interval-ms", "200"},
+                               {"mapreduce.map.speculative", "false"},
+                               {"mapreduce.reduce.speculative", "false"}}}) {
     Shell("mkdir $1/in; for i in 0 1 2 3; do seq -f $i%.0f 10000 29999 | rev > $1/in/$i; done",
           dir_.path());
     cluster_.MustRun({"fs", "-put", dir_ / "in", "/in"});
@@ -27,6 +34,23 @@ class JobRecoveryTest : public testing::Test {
   }
   // Holds the task until `gate_` is reset.
   void Hold(const std::string& task) { Hook(task, "flock -s . true"); }
+  // Holds the task until its host's gate is reset. It leaves its process's id in that gate.
+  void HoldByHost(const std::string& task, const std::string& then = "true") {
+    Hook(task, "echo $PPID > $NM_HOST/new; mv $NM_HOST/new $NM_HOST/pid; flock -s $NM_HOST true; " +
+                   then);
+  }
+  std::map<std::string, UniqueFd> HostGates(int workers) const {
+    std::map<std::string, UniqueFd> gates;
+    for (int i = 1; i <= workers; ++i) {
+      const std::string host = fmt::format("127.0.0.{}", i);
+      std::filesystem::create_directory(dir_ / host);
+      gates[host] = Must(LockDirectory(dir_ / host));
+    }
+    return gates;
+  }
+  bool HoldsATask(const std::string& host) const {
+    return RealDisk().Exists(dir_ / (host + "/pid"));
+  }
   bool HasBegun(const std::string& task) {
     return RealDisk().Exists(dir_ / ("hook-" + task + ".taken"));
   }
@@ -60,6 +84,13 @@ class JobRecoveryTest : public testing::Test {
   std::string History(const std::string& id) const {
     return cluster_.Run({"job", "-history", "all", id}).out;
   }
+  size_t SucceededAttempts(const std::string& id, std::string_view kind) const {
+    const std::string history = History(id);
+    return std::ranges::count_if(Split(history, '\n'), [&](std::string_view line) {
+      return line.find(kind) != std::string_view::npos &&
+             line.find("\tSUCCEEDED") != std::string_view::npos;
+    });
+  }
   // Of the worker that does not run the job's master.
   std::string OtherNodeManager() const {
     return FindMaster(cluster_).second == "127.0.0.1" ? "nodemanager-2" : "nodemanager-1";
@@ -77,12 +108,7 @@ class JobRecoveryTest : public testing::Test {
     }
   }
 
-  const TestCluster cluster_{{.workers = 2,
-                              .settings = {{"yarn.nodemanager.resource.cpu-vcores", "1"},
-                                           {"yarn.nm.liveness-monitor.expiry-interval-ms", "5s"},
-                                           {"mapreduce.jobhistory.move.interval-ms", "200"},
-                                           {"mapreduce.map.speculative", "false"},
-                                           {"mapreduce.reduce.speculative", "false"}}}};
+  const TestCluster cluster_;
   const TempDir dir_;
   UniqueFd gate_ = Must(LockDirectory(dir_.path()));
 };
@@ -123,6 +149,69 @@ TEST_F(JobRecoveryTest, AReduceStartsWhileAMapRunsAndMakesWayWhenItMustRunAgain)
   gate_.Reset();
   ExpectUndisturbedOutput(job.Wait());
   EXPECT_THAT(History(id), HasSubstr("it made way for a map"));
+}
+
+TEST_F(JobRecoveryTest, AReduceMakesWayWhenANodeDiesWithOutputThatItHasNotFetched) {
+  std::map<std::string, UniqueFd> gates = HostGates(2);
+  for (const char* task : {"m0", "m1"}) HoldByHost(task);
+  RunningCommand job = Launch({"-Dmapreduce.reduce.maxattempts=1"});
+  const std::string id = IdOf(job);
+  ASSERT_TRUE(Eventually([&] { return HoldsATask("127.0.0.1") && HoldsATask("127.0.0.2"); }));
+  const std::string doomed = OtherNodeManager();
+  gates.erase(FindMaster(cluster_).second);
+  ASSERT_TRUE(Eventually([&] { return History(id).find("_r_00000") != std::string::npos; }));
+  cluster_.Pause(doomed);  // Its map can still finish, but nobody can fetch the output.
+  gates.clear();
+  ASSERT_TRUE(Eventually([&] { return SucceededAttempts(id, "_m_") == 4; }));
+  cluster_.Kill(doomed);
+  ExpectUndisturbedOutput(job.Wait());
+  EXPECT_THAT(History(id), HasSubstr("it made way for a map"));
+}
+
+TEST_F(JobRecoveryTest, ManyMapsMergeInLittleMemory) {
+  const CommandResult job =
+      Launch({"-Dmapreduce.input.fileinputformat.split.maxsize=10000",
+              "-Dmapreduce.task.io.sort.mb=1", "-Dmapreduce.task.io.sort.factor=2"})
+          .Wait();
+  ExpectUndisturbedOutput(job);
+  EXPECT_GT(CounterIn(job, "Launched map tasks"), 50);
+  EXPECT_GT(CounterIn(job, "Spilled Records"), 4 * 80'000) << "it merges in many passes";
+}
+
+class ThreeWorkerJobTest : public JobRecoveryTest {
+ protected:
+  ThreeWorkerJobTest() : JobRecoveryTest(/*workers=*/3) {}
+};
+
+TEST_F(ThreeWorkerJobTest, AnAttemptThawedAfterAnotherHasFinishedLeavesNoTrace) {
+  std::map<std::string, UniqueFd> gates = HostGates(3);
+  for (const char* task : {"r0", "r1"}) HoldByHost(task, "cat $NM_HOST/extra 2>/dev/null");
+  RunningCommand job = Launch();
+  const std::string id = IdOf(job);
+  std::vector<std::string> hosts;
+  ASSERT_TRUE(Eventually([&] {
+    hosts.clear();
+    for (const auto& [host, gate] : gates) {
+      if (HoldsATask(host)) hosts.push_back(host);
+    }
+    return hosts.size() == 2;
+  }));
+  // One reduce freezes with its file open, and its node too, which therefore cannot kill it. The
+  // other keeps the job running.
+  const std::string host = hosts[hosts[0] == FindMaster(cluster_).second ? 1 : 0];
+  const std::optional<ProcessHandle> frozen =
+      ProcessHandle::Open(std::stoi(ReadFile(dir_ / (host + "/pid"))));
+  ASSERT_OK(frozen->Signal(SIGSTOP));
+  const std::string node = std::string("nodemanager-") + host.back();
+  cluster_.Pause(node);
+  WriteFile(dir_ / (host + "/extra"), "stale\n");
+  gates.erase(host);
+  ASSERT_TRUE(Eventually([&] { return SucceededAttempts(id, "_r_") == 1; }));
+  ASSERT_OK(frozen->Signal(SIGCONT));
+  ASSERT_TRUE(frozen->AwaitExit(60s));
+  cluster_.Resume(node);
+  gates.clear();
+  ExpectUndisturbedOutput(job.Wait());
 }
 
 TEST_F(JobRecoveryTest, MapOutputThatHasGoneIsMadeAgain) {

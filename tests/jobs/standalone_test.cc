@@ -102,6 +102,18 @@ TEST_F(StandaloneTest, RunsPartitionersReducersAndBothKindsOfCombiner) {
               HasSubstr("Partition returned 1, which is not from 0 to 0"));
 }
 
+TEST_F(StandaloneTest, CsvMayBeCompressedButNotPacked) {
+  Shell(R"(mkdir $1/in; cd $1/in; printf 'name,city\nAda,"Bath, UK"\n' | gzip > a.csv.gz
+           printf 'city;name\r\nOslo;Bo\r\n' | bzip2 > b.csv.bz2)",
+        dir_.path());
+  ASSERT_EQ(Job({"run", USER_JOBS, "csv"}).exit_code, 0);
+  EXPECT_EQ(Output(), "Ada\tBath, UK\nBo\tOslo\n");
+  WriteFile(dir_ / "in/c.xlsx", "PK\3\4");
+  EXPECT_THAT(Job({"run", USER_JOBS, "csv"}), FailsInOneLine("save it as CSV"));
+  std::filesystem::rename(dir_ / "in/c.xlsx", dir_ / "in/c.csv.zip");
+  EXPECT_THAT(Job({"run", USER_JOBS, "csv"}), FailsInOneLine("unpack it first"));
+}
+
 TEST_F(StandaloneTest, AFailedJobSaysWhereAndLeavesNothing) {
   WriteFile(dir_ / "in", "fine\nthrow\n");
   const CommandResult job = Job({"run", USER_JOBS, "obey"});

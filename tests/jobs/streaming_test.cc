@@ -1,4 +1,6 @@
 // Streaming, through its command line.
+#include <absl/strings/escaping.h>
+
 #include "tests/jobs/job_testing.h"
 
 namespace tusk::test {
@@ -128,6 +130,33 @@ TEST_P(LocalStreamingTest, ACombinerMayPrintItsKeysInAnyOrder) {
               Shell("seq 600000 | sort | sed 's/$/\t2/'", ""));
   EXPECT_THAT(Stream({"-mapper", "cat", "-combiner", "sed s/^/x/", "-numReduceTasks", "7"}).err,
               HasSubstr("a combiner must keep"));
+}
+
+TEST_P(LocalStreamingTest, ACombinerKeepsKeysOfSeveralFields) {
+  const std::vector<std::string> args = {"-Dstream.num.map.output.key.fields=2",
+                                         "-mapper",
+                                         "cat",
+                                         "-combiner",
+                                         "cat",
+                                         "-numReduceTasks",
+                                         "2"};
+  WriteFile(dir_ / "in", "a\t1\tx\n");
+  EXPECT_EQ(OutputOf(args), "a\t1\tx\n");
+  std::vector<std::string> dotted = args;
+  dotted.emplace_back("-Dstream.map.output.field.separator=.");
+  WriteFile(dir_ / "in", "a.1.x\n");
+  EXPECT_EQ(OutputOf(dotted), "a.1\tx\n");
+}
+
+TEST_P(LocalStreamingTest, AZipMadeOnWindowsIsUnpackedIntoFolders) {
+  // Its one file is named with a backslash between "d" and "f".
+  WriteFile(dir_ / "a.zip",
+            absl::HexStringToBytes(
+                "504b030414000000000000002100ffa3025b040000000400000003000000645c666b09760a50"
+                "4b0102140014000000000000002100ffa3025b04000000040000000300000000000000000000"
+                "00800100000000645c66504b0506000000000100010031000000250000000000"));
+  WriteFile(dir_ / "in", "");
+  EXPECT_EQ(OutputOf({"-archives", dir_ / "a.zip#a", "-mapper", "cat a/d/f"}), "k\tv\n");
 }
 
 TEST_P(LocalStreamingTest, Aggregate) {

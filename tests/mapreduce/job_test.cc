@@ -289,6 +289,22 @@ TEST_F(JobTest, AShareOfMapsMayBeLeftOut) {
   EXPECT_THAT(Commands(), HasSubstr("a task failed"));
 }
 
+TEST_F(JobTest, ALaterMasterLeavesOutTheMapThatAFinishedReduceLacks) {
+  options_.maps = {.max_failures = 1, .failed_tasks_percent = 50};
+  Begin(2, 2);
+  Complete("m0");
+  Start("m1");
+  ASSERT_OK(Report("m1", pb::TaskReport::FAILED));
+  Complete("r0");
+  Commands();
+  options_.master_attempt = 2;
+  Begin(2, 2, kept_);
+  ASSERT_EQ(Commands(), "ask r1");
+  Start("r1");
+  EXPECT_EQ(Outputs("r1"), "0a 1 ");
+  EXPECT_EQ(job_->TotalCounters().Get(counter::kAbandonedMaps), 1);
+}
+
 TEST_F(JobTest, ALaterMasterRunsOnlyWhatWasNotFinished) {
   Begin(2, 2);
   Complete("m0", "a");

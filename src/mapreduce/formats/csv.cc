@@ -4,6 +4,7 @@
 
 #include "common/keys/job_formats.h"
 #include "mapreduce/api/failure.h"
+#include "mapreduce/formats/packed_files.h"
 
 namespace tusk {
 namespace {
@@ -44,6 +45,7 @@ std::string_view CsvRow::operator[](std::string_view name) const {
 }
 
 std::vector<int64_t> CsvInput::SplitPoints(const InputFile& file, int64_t split_bytes) {
+  mapreduce::RefusePackedFile(file);
   std::vector<int64_t> points;
   if (file.length <= split_bytes || io::CodecOfPath(file.uri) != nullptr) return points;
   CsvInput records(file);

@@ -2,6 +2,7 @@
 
 #include "common/keys/job_formats.h"
 #include "common/keys/mapreduce.h"
+#include "mapreduce/formats/packed_files.h"
 
 namespace tusk {
 
@@ -12,6 +13,7 @@ KeyValueInput::KeyValueInput(const InputFile& file)
 
 // A split has the lines whose preceding delimiters are in it.
 std::vector<int64_t> NLineInput::SplitPoints(const InputFile& file, int64_t /*split_bytes*/) {
+  mapreduce::RefusePackedFile(file);
   if (io::CodecOfPath(file.uri) != nullptr) {
     ThrowInvalid("a compressed file cannot be divided by its lines; decompress it first");
   }

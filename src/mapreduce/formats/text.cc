@@ -1,27 +1,12 @@
 #include "mapreduce/formats/text.h"
 
-#include <absl/strings/match.h>
-
 #include "common/keys/mapreduce.h"
-#include "common/text.h"
+#include "mapreduce/formats/packed_files.h"
 
 namespace tusk {
-namespace {
-
-constexpr std::string_view kArchiveSuffixes[] = {".xz", ".zip", ".tgz", ".tar.gz"};
-
-bool IsArchive(std::string_view path) {
-  return std::ranges::any_of(kArchiveSuffixes, [&](std::string_view suffix) {
-    return absl::EndsWithIgnoreCase(ToAbsl(path), ToAbsl(suffix));
-  });
-}
-
-}  // namespace
 
 bool TextInput::IsSplittable(const InputFile& file) {
-  if (IsArchive(file.uri)) {
-    ThrowInvalid("{} is in a format that jobs cannot read; unpack it first", file.uri);
-  }
+  mapreduce::RefusePackedFile(file);
   return OrThrow(io::IsSplittable(file.location, file.configuration.Get(keys::kRecordDelimiter)));
 }
 

@@ -45,13 +45,20 @@ class Resorter {
   std::string last_key_;
 };
 
+// A combiner prints as a reducer does, but its keys are the mapper's. They span several of its
+// fields only if the mapper has the same separator.
+LineSplitter CombinerSplitter(const Configuration& configuration) {
+  const std::string separator = configuration.Get(keys::kStreamReduceOutputSeparator);
+  const bool is_mappers = separator == configuration.Get(keys::kStreamMapOutputSeparator);
+  return {separator, is_mappers ? configuration.Get(keys::kStreamMapKeyFields) : 1};
+}
+
 void CombineByScript(const std::string& command, Context& context, SortedRecords& records,
                      const Spill& spill) {
   const Configuration& configuration = context.configuration();
   Shuffling shuffling(configuration);
   const std::string separator = configuration.Get(keys::kStreamReduceInputSeparator);
-  const LineSplitter splitter{configuration.Get(keys::kStreamReduceOutputSeparator),
-                              configuration.Get(keys::kStreamMapKeyFields)};
+  const LineSplitter splitter = CombinerSplitter(configuration);
   Resorter resorter(spill);
   const auto take = [&](std::string_view line) {
     const Record record = splitter.Split(line);

@@ -4,9 +4,11 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdio>
 #include <fstream>
 #include <stdexcept>
 
+#include "mapreduce/formats/csv.h"
 #include "mapreduce/job.h"
 #include "tests/jobs/program/commands.h"
 
@@ -49,11 +51,28 @@ struct LongestByReducer : ByInitial {
   }
 };
 
+// Writes the lines of each initial into a folder of that name.
+struct IntoFolders : ByInitial {
+  void Reduce(std::string_view initial, auto& lines, auto& /*out*/) {
+    auto& folder = context().NamedOutput<std::string, std::string>(std::string(initial) + "/lines");
+    for (const std::string_view line : lines) folder.Emit(initial, line);
+  }
+};
+
+struct NamesAndCities : tusk::Job<std::string, std::string> {
+  using Input = tusk::CsvInput;
+  void Map(const tusk::CsvRow& row, auto& out) { out.Emit(row["name"], row["city"]); }
+};
+
 // Counts lines, and obeys those that are orders.
 struct Obedient : tusk::Job<std::string, int64_t> {
   void Map(std::string_view line, auto& out) {
     const std::string path(line.substr(line.find(' ') + 1));
     if (line == "throw") throw std::runtime_error("as ordered");
+    if (line == "segfault") {
+      std::fputs("last words \xff\n", stderr);
+      raise(SIGSEGV);
+    }
     if (line == "hog") Hog();
     if (line.starts_with("crash-once ") && unlink(path.c_str()) == 0) raise(SIGKILL);
     if (line.starts_with("wait ")) WaitForLock(path);
@@ -79,6 +98,8 @@ int main(int argc, char** argv) {
   return tusk::Main({.commands = {{"mean", tusk::RunOne<MeanOffset>},
                                   {"fold", tusk::RunOne<LongestByFold>},
                                   {"reducer", tusk::RunOne<LongestByReducer>},
+                                  {"folders", tusk::RunOne<IntoFolders>},
+                                  {"csv", tusk::RunOne<NamesAndCities>},
                                   {"obey", tusk::RunOne<Obedient>},
                                   {"convert", RunConversion}}},
                     argc, argv);
