@@ -101,6 +101,8 @@ void RunOne(Driver& driver) {
 // The whole of main, for one job. The same program is run again, on the cluster, for each task.
 template <typename J>
 int Main(int argc, char** argv) {
+  static_assert(
+      requires { typename J::Key; }, "a job must be derived publicly from tusk::Job<Key, Value>");
   return Main(RunOne<J>, argc, argv);
 }
 

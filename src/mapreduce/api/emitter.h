@@ -1,16 +1,23 @@
 #pragma once
 
 #include <concepts>
+#include <tuple>
 #include <type_traits>
 
 #include "mapreduce/api/types.h"
 
 namespace tusk::mapreduce {
 
-// A fraction does not pass for a whole number.
 template <typename Given, typename T>
-concept PassesFor =
-    std::convertible_to<const Given&, View<T>> && !(std::floating_point<Given> && std::integral<T>);
+inline constexpr bool kLosesFraction = std::floating_point<Given> && std::integral<T>;
+template <typename... Given, typename... Ts>
+  requires(sizeof...(Given) == sizeof...(Ts))
+inline constexpr bool kLosesFraction<std::tuple<Given...>, std::tuple<Ts...>> =
+    (kLosesFraction<std::remove_cvref_t<Given>, Ts> || ...);
+
+// A fraction does not pass for a whole number, even in a tuple.
+template <typename Given, typename T>
+concept PassesFor = std::convertible_to<const Given&, View<T>> && !kLosesFraction<Given, T>;
 
 // The `out` that a job's functions are given.
 template <typename Key, typename Value, typename Sink>

@@ -11,6 +11,7 @@
 #include "mapreduce/job_code.h"
 #include "mapreduce/sort/groups.h"
 #include "mapreduce/task/coder.h"
+#include "mapreduce/task/misspellings.h"
 
 namespace tusk::mapreduce {
 
@@ -29,6 +30,22 @@ concept IsAbsent = std::same_as<std::remove_cvref_t<T>, Absent>;
 template <typename J>
 class JobInstance {
   static_assert(std::default_initializable<J>, "a job must have a constructor with no arguments");
+  static_assert(TUSK_JOB_HAS(Reduce) || !(TUSK_JOB_DECLARES(reduce) || TUSK_JOB_DECLARES(Reducer)),
+                "a function of the job is misspelt: name it Reduce");
+  static_assert(TUSK_JOB_HAS(Combine) ||
+                    !(TUSK_JOB_DECLARES(combine) || TUSK_JOB_DECLARES(Combiner)),
+                "a function of the job is misspelt: name it Combine");
+  static_assert(TUSK_JOB_HAS(Partition) ||
+                    !(TUSK_JOB_DECLARES(partition) || TUSK_JOB_DECLARES(Partitioner)),
+                "a function of the job is misspelt: name it Partition");
+  static_assert(TUSK_JOB_HAS(Compare) || !TUSK_JOB_DECLARES(compare),
+                "a function of the job is misspelt: name it Compare");
+  static_assert(TUSK_JOB_HAS(Setup) || !(TUSK_JOB_DECLARES(setup) || TUSK_JOB_DECLARES(SetUp)),
+                "a function of the job is misspelt: name it Setup");
+  static_assert(TUSK_JOB_HAS(CleanupMap) || TUSK_JOB_HAS(CleanupReduce) ||
+                    !(TUSK_JOB_DECLARES(cleanup) || TUSK_JOB_DECLARES(Cleanup) ||
+                      TUSK_JOB_DECLARES(CleanUp)),
+                "a function of the job is misspelt: name it CleanupMap or CleanupReduce");
 
  public:
   using Key = typename J::Key;
