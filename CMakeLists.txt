@@ -12,6 +12,7 @@ add_subdirectory(proto)
 tusk_add_subdirectories(src)
 add_subdirectory(examples)
 add_subdirectory(bench)
+include(cmake/Install.cmake)
 
 if(TUSK_BUILD_TESTS)
   enable_testing()

@@ -16,6 +16,6 @@ foreach(proto ${protos})
 endforeach()
 
 add_library(tusk_proto STATIC ${sources})
-target_include_directories(tusk_proto PUBLIC ${generated})
+target_include_directories(tusk_proto PUBLIC $<BUILD_INTERFACE:${generated}>)
 target_link_libraries(tusk_proto PUBLIC tusk_third_party)
 target_precompile_headers(tusk_proto REUSE_FROM tusk_pch)

@@ -25,5 +25,6 @@ set_property(SOURCE main.cc PROPERTY COMPILE_DEFINITIONS TUSK_ARROW_DIR="${arrow
 # The folder is searched for libstdc++ too, when linking and when running.
 target_link_directories(tusk-columnar PRIVATE ${arrow}/lib)
 target_link_libraries(tusk-columnar PRIVATE parquet arrow Threads::Threads)
-set_target_properties(tusk-columnar PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set_target_properties(tusk-columnar PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin
+  INSTALL_RPATH ${arrow}/lib)
 set_property(GLOBAL APPEND PROPERTY TUSK_EXECUTABLES tusk-columnar)

@@ -1,1 +1,1 @@
-tusk_library(yarn tusk_common $<TARGET_NAME_IF_EXISTS:tusk_fs>)
+tusk_library(yarn tusk_common tusk_fs)
