@@ -92,7 +92,7 @@ std::optional<Path> FindInPath(std::string_view name, const SpawnOptions& option
     return IsFile(options.folder / name) ? std::optional(options.folder / name) : std::nullopt;
   }
   for (const std::string_view folder : Split(options.environment->at("PATH"), ':')) {
-    const Path path = options.folder / folder / name;
+    Path path = options.folder / folder / name;
     if (IsFile(path) && access(path.c_str(), X_OK) == 0) return path;
   }
   return std::nullopt;

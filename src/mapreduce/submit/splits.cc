@@ -110,7 +110,8 @@ Splits Combine(Splits pieces, const Configuration& configuration, int64_t cores)
                  .first;
       splits.push_back(std::move(piece));
     }
-    if ((open->second.cost += cost) >= target) by_host.erase(open);
+    open->second.cost += cost;
+    if (open->second.cost >= target) by_host.erase(open);
   }
   return splits;
 }
