@@ -12,6 +12,8 @@ namespace counter = mapreduce::counter;
 // As in Hadoop, each master attempt numbers its task attempts from a new thousand.
 constexpr int kAttemptsPerMaster = 1000;
 constexpr size_t kRecentFailures = 8;
+// Well past the time in which the ResourceManager gives up a dead node.
+constexpr Duration kMaxUnstartable = 3min;
 
 }  // namespace
 
@@ -135,16 +137,21 @@ void Job::OnStarted(const std::string& name, const absl::StatusOr<pb::ShuffleEnd
   if (found == by_name_.end()) return;
   Attempt& attempt = *found->second;
   const absl::Status& status = endpoint.status();
+  Task& task = *attempt.task;
   if (status.ok()) {
+    task.unstartable_since.reset();
     attempt.endpoint = *endpoint;
-    SucceedIfSettled(attempt);
-  } else if (Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut)) {
-    // A node that has died is no fault of the task's.
-    attempt.task->avoided_hosts.insert(attempt.container.node.host);
-    Kill(attempt, std::string(MessageOf(status)));
-  } else {
-    Fail(attempt, std::string(MessageOf(status)));
+    return SucceedIfSettled(attempt);
   }
+  if (Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut)) {
+    // A node that has died is no fault of the task's. One that lives behind a firewall stays.
+    task.unstartable_since = task.unstartable_since.value_or(now_);
+    if (now_ - *task.unstartable_since < kMaxUnstartable) {
+      task.avoided_hosts.insert(attempt.container.node.host);
+      return Kill(attempt, std::string(MessageOf(status)));
+    }
+  }
+  Fail(attempt, std::string(MessageOf(status)));
 }
 
 absl::StatusOr<Attempt*> Job::Find(const std::string& name) {
@@ -268,7 +275,8 @@ void Job::Charge(Task& task, const pb::AttemptRecord& attempt) {
       fmt::format("{} on {}{}: {}", attempt.name(), attempt.node().host(),
                   is_map ? ", reading " + mapreduce::Describe(plan_.splits(task.id.index)) : "",
                   attempt.diagnostics());
-  const bool is_last = ++task.failures >= phase.policy.max_failures;
+  // A reduce may meet a dead node before the ResourceManager does, so that earns one more try.
+  const bool is_last = ++task.failures >= phase.policy.max_failures + (task.was_unreadable ? 1 : 0);
   // Reduces may have read some of a map that once succeeded, so it cannot be left out.
   if (is_last &&
       (task.kept.has_output() ||

@@ -48,6 +48,7 @@ void Job::OnUnreadable(Attempt& reduce, const pb::UnreadableOutput& unreadable) 
   Task& map = maps_.tasks[unreadable.map()];
   if (!map.has_succeeded() || map.kept.output().attempt() != unreadable.attempt()) return;
   const size_t seen = reduce.map_events_seen;
+  map.was_unreadable = true;
   Reopen(map, pb::WORK_FAILED, unreadable.error());
   for (Task& other : maps_.tasks) {
     if (other.has_succeeded() && other.node == map.node && other.event < seen) {

@@ -45,6 +45,7 @@ struct Task {
   std::list<Attempt> running;
   int attempts = 0;  // By this master.
   int failures = 0;
+  std::optional<MonoTime> unstartable_since;  // While every node that it is given is unreachable.
 
   std::optional<MonoTime> asked_at;  // While its request for a container stands.
   bool wants_backup = false;
@@ -53,6 +54,7 @@ struct Task {
   // Of a map that has ended.
   Address node;
   size_t event = 0;
+  bool was_unreadable = false;
 };
 
 }  // namespace tusk::mrapp

@@ -216,6 +216,31 @@ TEST_F(JobTest, UnreadableOutputIsMadeAgainOnceHoweverManyReducesComplain) {
   EXPECT_EQ(Commands(), "");
 }
 
+TEST_F(JobTest, UnreadableOutputEndsTheJobOnlyIfItRecurs) {
+  options_.maps.max_failures = 1;
+  Begin(1, 1);
+  Complete("m0", "a");
+  Start("r0");
+  Commands();
+  Outputs("r0", /*unreadable=*/"m0");
+  EXPECT_EQ(Commands(), "ask m0 off a");
+  Complete("m0", "b");
+  EXPECT_ANY_THROW(Outputs("r0", /*unreadable=*/"m0"));  // The reduce ends with the job.
+  EXPECT_THAT(Commands(), HasSubstr("a task failed 2 times"));
+}
+
+TEST_F(JobTest, NodesThatStayUnreachableEndTheJob) {
+  Begin(1, 0);
+  for (int minute = 0; minute < 5; ++minute) {
+    ASSERT_FALSE(job_->has_ended());
+    Commands();
+    Allocate("m0", "walled");
+    job_->OnStarted(attempts_["m0"], Error(ErrorKind::kUnreachable, "no route"));
+    Pass(1min);
+  }
+  EXPECT_THAT(Commands(), AllOf(HasSubstr("walled"), HasSubstr("no route")));
+}
+
 TEST_F(JobTest, AReduceMakesWayForALostMapAtNoCostToItsRetries) {
   options_.reduces.max_failures = 1;
   Begin(1, 2);
