@@ -7,6 +7,7 @@ from pathlib import Path
 import formats
 import jobs
 import namespace
+import scheduler
 import storage
 import streaming
 
@@ -16,6 +17,7 @@ SUITES = {
     "storage": storage.run,
     "namespace": namespace.run,
     "formats": formats.run,
+    "scheduler": scheduler.run,
 }
 
 

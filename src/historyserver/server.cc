@@ -9,6 +9,7 @@
 #include "fs/file_util.h"
 #include "fs/glob.h"
 #include "historyserver/job_history.h"
+#include "historyserver/timelines.h"
 #include "mapreduce/history_client.h"
 
 namespace tusk::historyserver {
@@ -17,13 +18,16 @@ namespace {
 // Calls and the stores' upkeep run on `worker_`. What may wait for HDFS runs on `collector_`.
 class Server : public Daemon {
  public:
-  Server(const Configuration& configuration, UniqueFd lock, RecordStore jobs)
-      : limits_{configuration.Get(keys::kHistoryMaxAge), configuration.Get(keys::kHistoryMaxBytes)},
+  Server(const Configuration& configuration, UniqueFd lock, RecordStore jobs, RecordStore timelines)
+      : configuration_(configuration),
+        limits_{configuration.Get(keys::kHistoryMaxAge), configuration.Get(keys::kHistoryMaxBytes)},
         interval_(configuration.Get(keys::kHistoryInterval)),
         lock_(std::move(lock)),
         file_systems_(configuration),
         job_store_(std::move(jobs)),
-        jobs_(job_store_, SystemUser()) {}
+        jobs_(job_store_, SystemUser()),
+        timeline_store_(std::move(timelines)),
+        timelines_(timeline_store_, SystemUser()) {}
 
   ~Server() override {
     worker_.Stop();
@@ -44,8 +48,27 @@ class Server : public Daemon {
            [this](const std::string& /*user*/, const pb::YarnEmpty& /*request*/) {
              return jobs_.List();
            });
+    Handle(service, history::kPutTimeline,
+           [this](const std::string& user,
+                  pb::ApplicationTimeline timeline) -> absl::StatusOr<pb::YarnEmpty> {
+             RETURN_IF_ERROR(timelines_.Put(user, timeline, RealClock().WallMillis()));
+             timeline.clear_containers();
+             collector_.Post([this, timeline] { Warn(RemoveStaging(timeline)); });
+             return pb::YarnEmpty();
+           });
+    Handle(service, history::kGetTimeline,
+           [this](const std::string& user, const pb::ApplicationId& id) {
+             return timelines_.Get(user, yarn::FromProto(id));
+           });
+    Handle(service, history::kListTimelines,
+           [this](const std::string& /*user*/, const pb::YarnEmpty& /*request*/) {
+             return timelines_.List();
+           });
     ASSIGN_OR_RETURN(server_, rpc::GrpcServer::Start(address, std::move(service)));
-    worker_.Every(interval_, [this] { Warn(job_store_.Trim(limits_, RealClock().WallMillis())); });
+    worker_.Every(interval_, [this] {
+      for (RecordStore* store : {&job_store_, &timeline_store_})
+        Warn(store->Trim(limits_, RealClock().WallMillis()));
+    });
     collector_.Every(interval_, [this] { Warn(CollectLeftRecords()); });
     LogInfo("listening on {}", server_->address());
     return absl::OkStatus();
@@ -67,6 +90,23 @@ class Server : public Daemon {
     if (!status.ok()) LogWarning("{}", status);
   }
 
+  // Only HDFS holds this process to what the application's user may do.
+  absl::Status RemoveStaging(const pb::ApplicationTimeline& timeline) const {
+    fs::FileSystems as_user(configuration_, timeline.report().user());
+    ASSIGN_OR_RETURN(const fs::Location root, as_user.Resolve("/"));
+    for (const std::string& stem : timeline.staging_uris()) {
+      for (int attempt = 1; attempt <= timeline.report().current_attempt_id().attempt_id();
+           ++attempt) {
+        ASSIGN_OR_RETURN(const fs::Location folder,
+                         as_user.Resolve(stem + std::to_string(attempt)));
+        if (folder.fs->uri() != root.fs->uri() || !root.fs->uri().starts_with("hdfs://")) break;
+        const absl::Status removed = folder.fs->Delete(folder.path, /*recursive=*/true);
+        if (!Is(removed, ErrorKind::kNotFound)) RETURN_IF_ERROR(removed);
+      }
+    }
+    return absl::OkStatus();
+  }
+
   // Takes in what masters left in their users' home folders while this server was away.
   absl::Status CollectLeftRecords() {
     ASSIGN_OR_RETURN(const fs::Location pattern,
@@ -86,12 +126,15 @@ class Server : public Daemon {
     return absl::OkStatus();
   }
 
+  const Configuration configuration_;
   const RecordStore::Limits limits_;
   const Duration interval_;
   const UniqueFd lock_;
   fs::FileSystems file_systems_;
   RecordStore job_store_;
   JobHistory jobs_;
+  RecordStore timeline_store_;
+  Timelines timelines_;
   Executor worker_;
   Executor collector_;
   std::unique_ptr<rpc::GrpcServer> server_;
@@ -111,7 +154,9 @@ absl::StatusOr<std::unique_ptr<Daemon>> StartServer(const Configuration& configu
   RETURN_IF_ERROR(RealDisk().MakeDirectories(folder));
   ASSIGN_OR_RETURN(UniqueFd lock, LockDirectory(folder));
   ASSIGN_OR_RETURN(RecordStore jobs, RecordStore::Open(RealDisk(), folder / "jobs"));
-  auto server = std::make_unique<Server>(configuration, std::move(lock), std::move(jobs));
+  ASSIGN_OR_RETURN(RecordStore timelines, RecordStore::Open(RealDisk(), folder / "timelines"));
+  auto server = std::make_unique<Server>(configuration, std::move(lock), std::move(jobs),
+                                         std::move(timelines));
   RETURN_IF_ERROR(WithContext(server->Listen(address), "{}", keys::kHistoryAddress.name()));
   return server;
 }

@@ -2,31 +2,17 @@
 
 #include <map>
 
-#include "common/keys/history.h"
 #include "common/log.h"
-#include "common/protocols/history.h"
 #include "common/protocols/job_master.h"
 #include "fs/file_util.h"
 #include "fs/staged_output.h"
 #include "yarn/client.h"
+#include "yarn/history_link.h"
 
 namespace tusk::mapreduce {
 namespace {
 
 constexpr Duration kPatience = 5s;
-
-template <typename Request, typename Response>
-absl::StatusOr<Response> CallHistory(const Configuration& configuration,
-                                     const rpc::Method<Request, Response>& method,
-                                     const Request& request) {
-  const std::string given = configuration.Get(keys::kHistoryAddress);
-  if (given.empty()) {
-    return Error(ErrorKind::kUnsupported, "no history is kept, since {} is not set",
-                 keys::kHistoryAddress.name());
-  }
-  ASSIGN_OR_RETURN(const Address address, Address::Parse(given));
-  return rpc::GrpcClient(address).Call(method, request, {.timeout = 2 * kPatience});
-}
 
 template <typename Request, typename Response>
 absl::StatusOr<Response> CallMaster(const pb::ApplicationReport& report,
@@ -64,7 +50,8 @@ pb::JobRecord RecordOf(const pb::ApplicationReport& report) {
 
 absl::Status KeepHistory(const pb::JobRecord& record, const Configuration& configuration,
                          fs::FileSystems& file_systems) {
-  const absl::Status sent = CallHistory(configuration, history::kPutJob, record).status();
+  const absl::Status sent =
+      yarn::HistoryLink(configuration).Call(history::kPutJob, record).status();
   if (sent.ok() || Is(sent, ErrorKind::kUnsupported)) return absl::OkStatus();
   LogWarning("leaving the job's record for the history server to collect: {}", sent);
   ASSIGN_OR_RETURN(fs::Location folder, file_systems.Resolve("/"));
@@ -85,7 +72,8 @@ absl::StatusOr<pb::JobRecord> FindJob(const Configuration& configuration,
     absl::StatusOr<pb::JobRecord> live = CallMaster(*report, job_master::kGetJob, request);
     if (live.ok()) return live;
   }
-  absl::StatusOr<pb::JobRecord> kept = CallHistory(configuration, history::kGetJob, request);
+  absl::StatusOr<pb::JobRecord> kept =
+      yarn::HistoryLink(configuration).Call(history::kGetJob, request);
   if (kept.ok() || Is(kept.status(), ErrorKind::kAccessDenied)) return kept;
   if (report.ok()) return RecordOf(*report);
   return Error(KindOf(report.status()), "{}; and {}", report.status(), kept.status());
@@ -102,7 +90,8 @@ absl::StatusOr<std::vector<pb::JobRecord>> ListJobs(const Configuration& configu
     }
   }
   if (with_finished) {
-    const absl::StatusOr<pb::JobRecords> kept = CallHistory(configuration, history::kListJobs, {});
+    const absl::StatusOr<pb::JobRecords> kept =
+        yarn::HistoryLink(configuration).Call(history::kListJobs, {});
     if (!kept.ok()) LogWarning("older jobs are left out: {}", kept.status());
     const pb::JobRecords records = kept.value_or(pb::JobRecords());
     for (const pb::JobRecord& job : records.jobs())

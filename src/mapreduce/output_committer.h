@@ -4,6 +4,7 @@
 #include <string>
 
 #include "fs/file_system.h"
+#include "fs/paths.h"
 
 namespace tusk::mapreduce {
 
@@ -23,6 +24,11 @@ class OutputCommitter {
 
   // kAlreadyExists, with the remedy, if something has the output's name.
   static absl::Status CheckAbsent(const fs::Location& output);
+
+  // Each master attempt's folder is this and its number.
+  std::string WorkStem() const {
+    return output_.fs->uri() + fs::JoinPath(fs::ParentPath(output_.path), ".tusk-" + job_ + "-");
+  }
 
   // Stops earlier master attempts from committing, and returns whether one of them already has.
   absl::StatusOr<bool> FenceEarlierMasters() const;

@@ -143,8 +143,10 @@ void Job::OnStarted(const std::string& name, const absl::StatusOr<pb::ShuffleEnd
     attempt.endpoint = *endpoint;
     return SucceedIfSettled(attempt);
   }
-  if (Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut)) {
-    // A node that has died is no fault of the task's. One that lives behind a firewall stays.
+  if (Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut) ||
+      Is(status, ErrorKind::kInvalidToken)) {
+    // A node that has died or registered again is no fault of the task's. One behind a firewall
+    // would be tried for ever.
     task.unstartable_since = task.unstartable_since.value_or(now_);
     if (now_ - *task.unstartable_since < kMaxUnstartable) {
       task.avoided_hosts.insert(attempt.container.node.host);

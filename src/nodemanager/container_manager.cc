@@ -86,10 +86,10 @@ pb::StopContainersResponse ContainerManager::StopContainers(
   return response;
 }
 
-void ContainerManager::BeginSession(uint64_t session, const Address& node) {
+pb::RegisterNodeManagerRequest ContainerManager::Register(uint64_t grant_key, const Address& node) {
   const std::lock_guard lock(mutex_);
   node_ = node;
-  table_.BeginSession(session);
+  return table_.Register(grant_key);
 }
 
 void ContainerManager::EndSession() {

@@ -29,8 +29,8 @@ class ContainerManager {
   // Adds the calls of application masters. The server must stop before this object does.
   void Serve(rpc::Service& service);
 
-  // `node` is how masters reach this NodeManager.
-  void BeginSession(uint64_t session, const Address& node);
+  // As ContainerTable::Register. `node` is how masters reach this NodeManager.
+  pb::RegisterNodeManagerRequest Register(uint64_t grant_key, const Address& node);
   // Returns once every container has gone. None is reported.
   void EndSession();
 

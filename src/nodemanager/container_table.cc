@@ -4,12 +4,13 @@ namespace tusk::nodemanager {
 namespace {
 
 constexpr Duration kFinishedMemory = 1h;
+constexpr size_t kRecentExits = 4096;
 
 }  // namespace
 
 absl::StatusOr<bool> ContainerTable::Admit(const pb::ContainerGrant& grant) {
   const ContainerId id = yarn::FromProto(grant.id());
-  if (session_ != grant.node_session()) {
+  if (grant_key_ != grant.grant_key()) {
     return Error(ErrorKind::kInvalidToken,
                  "{} was allocated before this node last registered; ask for another", id);
   }
@@ -20,28 +21,36 @@ absl::StatusOr<bool> ContainerTable::Admit(const pb::ContainerGrant& grant) {
   if (!application.known.insert(id).second) return false;
   application.user = grant.user();
   ++application.running;
-  running_.emplace(id, std::nullopt);
+  running_[id].grant = grant;
   return true;
 }
 
 Commands ContainerTable::Stop(const ContainerExit& exit) {
   if (const auto found = running_.find(exit.id); found != running_.end()) {
-    if (found->second) return {};
-    found->second = exit;
+    if (found->second.stop) return {};
+    found->second.stop = exit;
     return {.kill = {exit.id}};
   }
-  if (!session_ || finished_.contains(exit.id.application()) ||
+  if (!grant_key_ || finished_.contains(exit.id.application()) ||
       !applications_[exit.id.application()].known.insert(exit.id).second) {
     return {};
   }
-  return {.report = {exit}};
+  Commands commands;
+  Report(exit, commands);
+  return commands;
+}
+
+void ContainerTable::Report(const ContainerExit& exit, Commands& commands) {
+  commands.report.push_back(exit);
+  recent_exits_.push_back(exit);
+  if (recent_exits_.size() > kRecentExits) recent_exits_.pop_front();
 }
 
 Commands ContainerTable::OnExited(const ContainerExit& exit) {
   const auto entry = running_.extract(exit.id);
   TUSK_CHECK(!entry.empty());
   Commands commands;
-  if (session_) commands.report.push_back(entry.mapped().value_or(exit));
+  if (grant_key_) Report(entry.mapped().stop.value_or(exit), commands);
   --applications_.at(exit.id.application()).running;
   CleanUpIfDone(exit.id.application(), commands);
   return commands;
@@ -58,13 +67,21 @@ Commands ContainerTable::FinishApplication(const ApplicationId& id, MonoTime now
   return commands;
 }
 
-void ContainerTable::BeginSession(uint64_t session) {
-  TUSK_CHECK(IsIdle());
-  session_ = session;
+pb::RegisterNodeManagerRequest ContainerTable::Register(uint64_t grant_key) {
+  grant_key_ = grant_key;
+  pb::RegisterNodeManagerRequest request;
+  request.set_grant_key(grant_key);
+  for (const auto& [id, application] : applications_) *request.add_applications() = ToProto(id);
+  for (const auto& [id, container] : running_) *request.add_running() = container.grant;
+  for (const ContainerExit& exit : recent_exits_) {
+    if (applications_.contains(exit.id.application())) *request.add_ended() = ToProto(exit);
+  }
+  return request;
 }
 
 Commands ContainerTable::EndSession() {
-  session_.reset();
+  grant_key_.reset();
+  recent_exits_.clear();
   Commands commands;
   for (auto entry = applications_.begin(); entry != applications_.end();) {
     Finish((entry++)->first, commands);
@@ -74,9 +91,9 @@ Commands ContainerTable::EndSession() {
 
 void ContainerTable::Finish(ApplicationId id, Commands& commands) {
   applications_.at(id).finishing = true;
-  for (auto& [container, stop] : running_) {
-    if (container.application() != id || stop) continue;
-    stop = {container, yarn::kExitKilledByResourceManager, "its application has ended"};
+  for (auto& [container, running] : running_) {
+    if (container.application() != id || running.stop) continue;
+    running.stop = {container, yarn::kExitKilledByResourceManager, "its application has ended"};
     commands.kill.push_back(container);
   }
   CleanUpIfDone(id, commands);
@@ -92,7 +109,7 @@ void ContainerTable::CleanUpIfDone(ApplicationId id, Commands& commands) {
 std::vector<ContainerId> ContainerTable::Running() const {
   std::vector<ContainerId> ids;
   ids.reserve(running_.size());
-  for (const auto& [id, stop] : running_) ids.push_back(id);
+  for (const auto& [id, container] : running_) ids.push_back(id);
   return ids;
 }
 

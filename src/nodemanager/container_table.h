@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "common/clock.h"
+#include "proto/yarn_tracker.pb.h"
 #include "yarn/records.h"
 
 namespace tusk::nodemanager {
@@ -40,8 +41,9 @@ class ContainerTable {
   [[nodiscard]] Commands OnExited(const ContainerExit& exit);
   [[nodiscard]] Commands FinishApplication(const ApplicationId& id, MonoTime now);
 
-  // Only when IsIdle. Grants of other sessions are refused.
-  void BeginSession(uint64_t session);
+  // Begins a session, or goes on with one. From now on, grants with another key are refused.
+  // Returns the key and what the node has, for the ResourceManager.
+  pb::RegisterNodeManagerRequest Register(uint64_t grant_key);
   // Ends every container, unreported, and every application.
   [[nodiscard]] Commands EndSession();
 
@@ -58,12 +60,20 @@ class ContainerTable {
     bool finishing = false;
   };
 
+  struct RunningContainer {
+    pb::ContainerGrant grant;
+    std::optional<ContainerExit> stop;  // Why it is being stopped.
+  };
+
+  void Report(const ContainerExit& exit, Commands& commands);
   void Finish(ApplicationId id, Commands& commands);
   void CleanUpIfDone(ApplicationId id, Commands& commands);
 
-  std::optional<uint64_t> session_;
+  std::optional<uint64_t> grant_key_;  // During a session.
   std::map<ApplicationId, Application> applications_;
-  std::map<ContainerId, std::optional<ContainerExit>> running_;  // With why it is being stopped.
+  std::map<ContainerId, RunningContainer> running_;
+  // A ResourceManager that restarts may have heard of these without telling their masters.
+  std::deque<ContainerExit> recent_exits_;
   // Remembered for a while, to refuse a start that was slow on its way.
   std::set<ApplicationId> finished_;
   std::deque<std::pair<MonoTime, ApplicationId>> finish_times_;

@@ -92,12 +92,13 @@ class NodeManager : public Daemon {
       unreported_.mutable_session()->set_uuid(uuid_);
       unreported_.mutable_session()->set_id(session);
     }
-    last_command_ = 0;
-    containers_.BeginSession(session, address_);
+    is_resuming_ = false;
   }
 
   absl::Status Register(const rpc::CallOptions& options) {
-    pb::RegisterNodeManagerRequest request;
+    last_command_ = 0;
+    pb::RegisterNodeManagerRequest request = containers_.Register(RandomSeed(), address_);
+    request.set_is_resuming(is_resuming_);
     *request.mutable_session() = Session();
     *request.mutable_node_id() = yarn::ToProto(address_);
     *request.mutable_capability() = ToProto(capacity_);
@@ -134,6 +135,11 @@ class NodeManager : public Daemon {
         containers_.EndSession();
         BeginSession();
         registered = false;
+        continue;
+      }
+      if (Is(status, ErrorKind::kLeaseExpired) && std::exchange(registered, false)) {
+        LogInfo("{}; telling it what runs here", status);
+        is_resuming_ = true;
         continue;
       }
       registered = registered || status.ok();
@@ -173,6 +179,7 @@ class NodeManager : public Daemon {
   const yarn::Resource capacity_;
   Address address_;
   int64_t last_command_ = 0;
+  bool is_resuming_ = false;
   rpc::GrpcClient heartbeats_;
   rpc::GrpcClient reports_;
 

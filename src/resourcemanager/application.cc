@@ -64,6 +64,27 @@ Application::Application(pb::ApplicationSubmissionContext context, const std::st
   report_.set_start_time(wall_millis);
 }
 
+Application::Application(const pb::StoredApplication& stored, int64_t epoch)
+    : context_(stored.context()),
+      failures_left_(stored.failures_left()),
+      attempt_{.id = yarn::FromProto(stored.report().current_attempt_id()),
+               .is_unseen = true,
+               .must_register = true},
+      report_(stored.report()),
+      is_archived_(stored.is_archived()) {
+  // Clients may have seen later versions than the one that was stored.
+  report_.set_version(epoch << yarn::kContainerEpochShift);
+}
+
+pb::StoredApplication Application::Stored(bool with_context) const {
+  pb::StoredApplication stored;
+  *stored.mutable_report() = report_;
+  if (with_context) *stored.mutable_context() = context_;
+  stored.set_failures_left(failures_left_);
+  stored.set_is_archived(is_archived_);
+  return stored;
+}
+
 AttemptSpec Application::BeginAttempt() {
   attempt_ = {.id = {attempt_.id.application, attempt_.id.number + 1}};
   pb::ApplicationReport& report = Revise();
@@ -73,6 +94,10 @@ AttemptSpec Application::BeginAttempt() {
   report.clear_rpc_port();
   report.clear_progress();
   report.clear_detail();
+  return Spec();
+}
+
+AttemptSpec Application::Spec() const {
   return {.id = attempt_.id,
           .user = user(),
           .queue = context_.queue(),
@@ -105,9 +130,50 @@ void Application::End(pb::ApplicationState state, pb::FinalApplicationStatus sta
   report.set_final_status(status);
   report.set_diagnostics(std::move(diagnostics));
   report.set_finish_time(wall_millis);
-  // Only the report is worth the memory now.
-  pb::ApplicationSubmissionContext().Swap(&context_);
-  attempt_.mailbox = {};
+  // The rest is not worth its memory now, and may hold secrets.
+  pb::ApplicationSubmissionContext kept;
+  kept.mutable_staging_uris()->Swap(context_.mutable_staging_uris());
+  kept.Swap(&context_);
+  attempt_ = {.id = attempt_.id};
+}
+
+void Application::OnContainerBegan(const Allocation& allocation, const Address& node,
+                                   int64_t wall_millis) {
+  constexpr size_t kMaxRecordedContainers = 20'000;
+  nodes_.insert(allocation.node);
+  if (containers_.size() >= kMaxRecordedContainers && !IsMaster(allocation.id)) {
+    ++containers_left_out_;
+    return;
+  }
+  pb::ContainerRecord& record = containers_[allocation.id];
+  *record.mutable_id() = ToProto(allocation.id);
+  *record.mutable_node() = yarn::ToProto(node);
+  *record.mutable_resource() = ToProto(allocation.size);
+  record.set_start_time(wall_millis);
+}
+
+void Application::OnContainerEnded(const yarn::ContainerExit& exit, int64_t wall_millis) {
+  constexpr size_t kMaxDiagnosticsBytes = 512;
+  const auto found = containers_.find(exit.id);
+  if (found == containers_.end()) return;
+  found->second.set_finish_time(wall_millis);
+  found->second.set_exit_status(exit.status);
+  found->second.set_diagnostics(
+      exit.diagnostics.substr(0, std::min(exit.diagnostics.find('\n'), kMaxDiagnosticsBytes)));
+}
+
+pb::ApplicationTimeline Application::Timeline() const {
+  pb::ApplicationTimeline timeline;
+  (*timeline.mutable_report() = report_).clear_detail();
+  for (const auto& [id, record] : containers_) *timeline.add_containers() = record;
+  timeline.set_containers_left_out(containers_left_out_);
+  *timeline.mutable_staging_uris() = context_.staging_uris();
+  return timeline;
+}
+
+void Application::MarkArchived() {
+  is_archived_ = true;
+  containers_.clear();
 }
 
 pb::ContainerLaunchContext Application::MasterLaunchContext() const {

@@ -1,13 +1,17 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
 #include <string_view>
 
+#include "common/clock.h"
+#include "proto/resourcemanager_storage.pb.h"
+#include "proto/yarn_admin.pb.h"
 #include "proto/yarn_service.pb.h"
-#include "resourcemanager/scheduler/scheduler.h"
+#include "resourcemanager/scheduler/records.h"
 
 namespace tusk::resourcemanager {
 
@@ -40,12 +44,22 @@ class Application {
     MonoTime last_heard;  // From when its master is allocated.
     int64_t last_update = 0;
     Mailbox mailbox;
+
+    // For one that began before a restart.
+    bool is_unseen = false;  // No node has told of its master.
+    bool must_register = false;
+    std::map<ContainerId, yarn::ContainerExit> earlier_exits;
   };
 
   Application(pb::ApplicationSubmissionContext context, const std::string& user, int max_failures,
               int64_t wall_millis);
 
+  // From the log, after the restart that began `epoch`.
+  Application(const pb::StoredApplication& stored, int64_t epoch);
+  pb::StoredApplication Stored(bool with_context) const;
+
   AttemptSpec BeginAttempt();
+  AttemptSpec Spec() const;
   // Whether another attempt may follow. One that was not to blame is always followed.
   bool FailAttempt(bool is_to_blame, std::string_view cause);
   void Register(const std::string& host, int32_t port);
@@ -55,6 +69,13 @@ class Application {
 
   // Says which attempt will be the last, unless one fails through no fault of its own.
   pb::ContainerLaunchContext MasterLaunchContext() const;
+
+  void OnContainerBegan(const Allocation& allocation, const Address& node, int64_t wall_millis);
+  void OnContainerEnded(const yarn::ContainerExit& exit, int64_t wall_millis);
+  pb::ApplicationTimeline Timeline() const;
+  // Frees the timeline.
+  void MarkArchived();
+  bool is_archived() const { return is_archived_; }
 
   const pb::ApplicationReport& report() const { return report_; }
   const std::string& user() const { return report_.user(); }
@@ -76,6 +97,9 @@ class Application {
   Attempt attempt_;
   pb::ApplicationReport report_;
   std::set<NodeKey> nodes_;
+  std::map<ContainerId, pb::ContainerRecord> containers_;
+  int64_t containers_left_out_ = 0;
+  bool is_archived_ = false;
 };
 
 }  // namespace tusk::resourcemanager

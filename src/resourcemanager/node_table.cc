@@ -14,7 +14,19 @@ pb::NodeManagerReport Node::Report() const {
   *report.mutable_capability() = ToProto(capacity);
   report.set_num_containers(static_cast<int32_t>(containers.size()));
   report.set_node_state(state);
+  if (IsRunning() && !IsOpen())
+    report.set_node_state(drain_deadline ? pb::NS_DECOMMISSIONING : pb::NS_UNHEALTHY);
+  report.set_health_report(illness);
   return report;
+}
+
+pb::RegisterNodeManagerRequest Node::Registration() const {
+  pb::RegisterNodeManagerRequest registration;
+  registration.mutable_session()->set_uuid(uuid);
+  registration.mutable_session()->set_id(session);
+  *registration.mutable_node_id() = yarn::ToProto(address);
+  *registration.mutable_capability() = ToProto(capacity);
+  return registration;
 }
 
 std::vector<NodeKey> NodeTable::Predecessors(
@@ -27,16 +39,16 @@ std::vector<NodeKey> NodeTable::Predecessors(
   return {keys.begin(), keys.end()};
 }
 
-Node& NodeTable::Add(const pb::RegisterNodeManagerRequest& registration, std::string rack,
-                     MonoTime now) {
+Node& NodeTable::Add(const pb::RegisterNodeManagerRequest& registration, MonoTime now) {
   const NodeKey key = ++last_key_;
   Node& node = nodes_[key] = {.key = key,
                               .uuid = registration.session().uuid(),
                               .session = registration.session().id(),
                               .address = yarn::FromProto(registration.node_id()),
-                              .rack = std::move(rack),
+
                               .capacity = yarn::FromProto(registration.capability()),
-                              .last_heard = now};
+                              .last_heard = now,
+                              .grant_key = registration.grant_key()};
   by_uuid_[node.uuid] = key;
   by_address_[node.address] = key;
   return node;
@@ -57,6 +69,11 @@ Node* NodeTable::Find(const pb::NodeManagerSession& session) {
   const auto found = by_uuid_.find(session.uuid());
   Node* node = found == by_uuid_.end() ? nullptr : Find(found->second);
   return node != nullptr && node->session == session.id() ? node : nullptr;
+}
+
+Node* NodeTable::Find(const Address& address) {
+  const auto found = by_address_.find(address);
+  return found == by_address_.end() ? nullptr : Find(found->second);
 }
 
 Resource NodeTable::Maximum() const {

@@ -7,8 +7,9 @@
 #include <string>
 #include <vector>
 
+#include "common/clock.h"
 #include "proto/yarn_tracker.pb.h"
-#include "resourcemanager/scheduler/scheduler.h"
+#include "resourcemanager/scheduler/records.h"
 
 namespace tusk::resourcemanager {
 
@@ -22,6 +23,13 @@ struct Node {
   Resource capacity;
   pb::NodeManagerState state = pb::NS_RUNNING;
   MonoTime last_heard;
+  uint64_t grant_key = 0;
+  std::string illness;
+  std::optional<MonoTime> drain_deadline;  // While it is being decommissioned.
+
+  // After a restart, until it has said what it runs. The scheduler does not have it yet.
+  bool is_awaited = false;
+  std::vector<ContainerId> claims;  // What masters believe that it runs.
 
   std::set<ContainerId> containers;
   Resource used;
@@ -29,7 +37,9 @@ struct Node {
   int64_t last_command = 0;
 
   bool IsRunning() const { return state == pb::NS_RUNNING; }
+  bool IsOpen() const { return illness.empty() && !drain_deadline; }
   pb::NodeManagerReport Report() const;
+  pb::RegisterNodeManagerRequest Registration() const;
 };
 
 // Every NodeManager that has registered. One that has gone stays until another takes its UUID or
@@ -41,13 +51,14 @@ class NodeTable {
 
   // The nodes that `registration` supersedes.
   std::vector<NodeKey> Predecessors(const pb::RegisterNodeManagerRequest& registration) const;
-  Node& Add(const pb::RegisterNodeManagerRequest& registration, std::string rack, MonoTime now);
+  Node& Add(const pb::RegisterNodeManagerRequest& registration, MonoTime now);
   void Erase(NodeKey key);
 
   Node& At(NodeKey key) { return nodes_.at(key); }
   // Null unless it is running.
   Node* Find(NodeKey key);
   Node* Find(const pb::NodeManagerSession& session);
+  Node* Find(const Address& address);
   const std::map<NodeKey, Node>& all() const { return nodes_; }
 
   // The most memory, and the most vcores, that one container could have.

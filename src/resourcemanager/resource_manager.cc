@@ -1,18 +1,19 @@
-// The half of ResourceManager that deals with nodes, containers and time.
+// The part of ResourceManager that deals with containers and time.
 
 #include "resourcemanager/resource_manager.h"
 
+#include "common/keys/scheduler.h"
 #include "common/keys/yarn.h"
 #include "common/system.h"
 
 namespace tusk::resourcemanager {
 
-using yarn::FromProto;
-
 Options Options::From(const Configuration& configuration) {
   return {.node_expiry = configuration.Get(keys::kNodeManagerExpiry),
           .master_expiry = configuration.Get(keys::kMasterExpiry),
           .allocation_expiry = configuration.Get(keys::kAllocationExpiry),
+          .decommission_timeout = configuration.Get(keys::kDecommissionTimeout),
+          .ended_application_age = configuration.Get(keys::kEndedApplicationAge),
           .max_master_failures = static_cast<int>(configuration.Get(keys::kMasterMaxAttempts)),
           .max_ended_applications =
               static_cast<size_t>(configuration.Get(keys::kMaxCompletedApplications)),
@@ -21,132 +22,55 @@ Options Options::From(const Configuration& configuration) {
           .administrator = SystemUser()};
 }
 
-ResourceManager::ResourceManager(Options options, Topology topology,
-                                 std::unique_ptr<Scheduler> scheduler, int64_t cluster_timestamp)
+ResourceManager::ResourceManager(Options options, Topology topology, SchedulerConfig queues,
+                                 int64_t cluster_timestamp)
     : options_(std::move(options)),
       topology_(std::move(topology)),
-      scheduler_(std::move(scheduler)),
+      scheduler_(std::move(queues)),
       last_application_{cluster_timestamp, 0},
       nodes_(options_.largest_container) {}
 
-pb::YarnClusterMetrics ResourceManager::Metrics() const {
-  pb::YarnClusterMetrics metrics;
-  Resource capacity;
-  for (const auto& [key, node] : nodes_.all()) {
-    if (node.state == pb::NS_LOST) metrics.set_num_lost_nms(metrics.num_lost_nms() + 1);
-    if (!node.IsRunning()) continue;
-    metrics.set_num_node_managers(metrics.num_node_managers() + 1);
-    capacity += node.capacity;
+pb::QueueStatuses ResourceManager::Queues() {
+  pb::QueueStatuses statuses;
+  statuses.set_scheduler(scheduler_.name());
+  for (const QueueReport& queue : scheduler_.Queues()) {
+    pb::QueueStatus& status = *statuses.add_queues();
+    status.set_path(queue.path);
+    status.set_is_leaf(queue.is_leaf);
+    status.set_is_stopped(queue.is_stopped);
+    *status.mutable_guaranteed() = ToProto(queue.guaranteed);
+    *status.mutable_maximum() = ToProto(queue.maximum);
+    *status.mutable_used() = ToProto(queue.used);
+    status.set_running_applications(queue.running_applications);
+    status.set_waiting_applications(queue.waiting_applications);
   }
-  *metrics.mutable_capacity() = ToProto(capacity);
-  return metrics;
+  return statuses;
 }
 
-pb::GetClusterNodesResponse ResourceManager::Nodes() const {
-  pb::GetClusterNodesResponse response;
-  for (const auto& [key, node] : nodes_.all()) *response.add_nodes() = node.Report();
-  return response;
-}
-
-absl::StatusOr<Node*> ResourceManager::NodeOf(const pb::NodeManagerSession& session) {
-  if (Node* node = nodes_.Find(session)) return node;
-  return Error(ErrorKind::kNotFound,
-               "the ResourceManager has restarted, or has given this node up for lost");
-}
-
-absl::Status ResourceManager::RegisterNode(const pb::RegisterNodeManagerRequest& request, Now now) {
-  if (nodes_.Find(request.session()) != nullptr) return absl::OkStatus();  // A retry.
-  if (const Resource capacity = FromProto(request.capability()); !Resource{1, 1}.FitsIn(capacity)) {
-    return Error(ErrorKind::kInvalidArgument, "a node of {} can run nothing; raise {} or {}",
-                 capacity, keys::kNodeManagerMemoryMb.name(), keys::kNodeManagerVcores.name());
+ResourceManager::Container& ResourceManager::Hold(const Allocation& allocation,
+                                                  int64_t wall_millis) {
+  Node& node = nodes_.At(allocation.node);
+  node.containers.insert(allocation.id);
+  node.used += allocation.size;
+  if (const auto found = applications_.find(allocation.id.application());
+      found != applications_.end()) {
+    found->second.OnContainerBegan(allocation, node.address, wall_millis);
   }
-  for (const NodeKey key : nodes_.Predecessors(request)) {
-    if (Node* old = nodes_.Find(key)) LoseNode(*old, pb::NS_REBOOTED, "restarted", now);
-    nodes_.Erase(key);
-  }
-  const Node& node =
-      nodes_.Add(request, std::string(topology_.RackOf(request.node_id().host())), now.time);
-  scheduler_->AddNode({node.key, node.address.host, node.rack, node.capacity});
-  wakeups_.membership = true;
-  Note("node {} joined {} with {}", node.address, node.rack, node.capacity);
-  return absl::OkStatus();
-}
-
-absl::Status ResourceManager::OnNodeHeartbeat(const pb::NodeManagerHeartbeatRequest& request,
-                                              Now now) {
-  ASSIGN_OR_RETURN(Node * node, NodeOf(request.session()));
-  node->last_heard = now.time;
-  while (!node->commands.empty() && node->commands.front().number() <= request.last_command()) {
-    node->commands.pop_front();
-  }
-  for (const pb::ContainerId& running : request.running()) {
-    const auto found = containers_.find(FromProto(running));
-    if (found != containers_.end()) found->second.seen_running = true;
-  }
-  return absl::OkStatus();
-}
-
-absl::StatusOr<pb::NodeManagerHeartbeatResponse> ResourceManager::CommandsFor(
-    const pb::NodeManagerSession& session) {
-  ASSIGN_OR_RETURN(const Node* node, NodeOf(session));
-  pb::NodeManagerHeartbeatResponse response;
-  response.mutable_commands()->Add(node->commands.begin(), node->commands.end());
-  return response;
-}
-
-absl::Status ResourceManager::OnContainersCompleted(const pb::ReportContainersRequest& request,
-                                                    Now now) {
-  ASSIGN_OR_RETURN(const Node* node, NodeOf(request.session()));
-  for (const pb::ContainerStatus& status : request.completed()) {
-    const yarn::ContainerExit exit = FromProto(status);
-    if (node->containers.contains(exit.id)) CompleteContainer(exit, now);
-  }
-  return absl::OkStatus();
-}
-
-void ResourceManager::UnregisterNode(const pb::NodeManagerSession& session, Now now) {
-  if (Node* node = nodes_.Find(session)) LoseNode(*node, pb::NS_SHUTDOWN, "shut down", now);
-}
-
-void ResourceManager::Send(Node& node, pb::NodeManagerCommand command) {
-  command.set_number(++node.last_command);
-  node.commands.push_back(std::move(command));
-  wakeups_.nodes.insert(node.uuid);
-}
-
-void ResourceManager::LoseNode(Node& node, pb::NodeManagerState state, std::string_view cause,
-                               Now now) {
-  Note("node {} {}", node.address, cause);
-  node.state = state;
-  for (const ApplicationId& id : live_) {
-    Application& application = applications_.at(id);
-    if (application.nodes().erase(node.key) == 0) continue;
-    application.attempt().mailbox.NodeLost(node.Report());
-    wakeups_.applications.insert(id);
-  }
-  const std::string diagnostics = fmt::format("its node {} {}", node.address, cause);
-  while (!node.containers.empty()) {
-    CompleteContainer({*node.containers.begin(), yarn::kExitAborted, diagnostics}, now);
-  }
-  node.commands.clear();
-  scheduler_->RemoveNode(node.key);
-  wakeups_.nodes.insert(node.uuid);
+  return containers_.emplace(allocation.id, Container{allocation}).first->second;
 }
 
 void ResourceManager::Grant(const Allocation& allocation, Now now) {
   Application& application = applications_.at(allocation.id.application());
   Node& node = nodes_.At(allocation.node);
-  containers_.emplace(allocation.id, Container{allocation});
-  node.containers.insert(allocation.id);
-  node.used += allocation.size;
-  application.nodes().insert(node.key);
+  Hold(allocation, now.wall_millis);
 
   pb::ContainerToken token;
   pb::ContainerGrant& grant = *token.mutable_identifier();
   *grant.mutable_id() = ToProto(allocation.id);
   grant.set_user(application.user());
   *grant.mutable_resource() = ToProto(allocation.size);
-  grant.set_node_session(node.session);
+  grant.set_grant_key(node.grant_key);
+  grant.set_allocation_time(now.wall_millis);
 
   if (IsMaster(allocation.id)) {
     application.attempt().last_heard = now.time;
@@ -183,32 +107,34 @@ void ResourceManager::CompleteContainer(const yarn::ContainerExit& exit, Now now
   Node& node = nodes_.At(container.node);
   node.containers.erase(exit.id);
   node.used -= container.size;
-  scheduler_->Release(exit.id);
+  scheduler_.Release(exit.id);
 
-  Application& application = applications_.at(exit.id.application());
+  const auto found = applications_.find(exit.id.application());
+  if (found == applications_.end()) return;
+  Application& application = found->second;
+  application.OnContainerEnded(exit, now.wall_millis);
   if (application.HasEnded()) return CleanUpIfDone(exit.id.application());
   if (!application.IsLedBy(exit.id.attempt)) return;
-  if (IsMaster(exit.id)) {
-    const bool is_to_blame =
-        exit.status != yarn::kExitAborted && exit.status != yarn::kExitPreempted;
-    return FailAttempt(application, is_to_blame,
-                       fmt::format("ended on {}: {}", node.address.host,
-                                   exit.status == 0 ? "it exited without finishing the application"
-                                                    : exit.diagnostics),
-                       now);
-  }
+  if (IsMaster(exit.id)) return OnMasterExited(application, node, exit, now);
   application.attempt().mailbox.Completed(exit);
   wakeups_.applications.insert(exit.id.application());
 }
 
+void ResourceManager::OnMasterExited(Application& application, const Node& node,
+                                     const yarn::ContainerExit& exit, Now now) {
+  const bool is_to_blame = exit.status != yarn::kExitAborted && exit.status != yarn::kExitPreempted;
+  FailAttempt(application, is_to_blame,
+              fmt::format("ended on {}: {}", node.address.host,
+                          exit.status == 0 ? "it exited without finishing the application"
+                                           : exit.diagnostics),
+              now);
+}
+
 void ResourceManager::Tick(Now now) {
-  for (const auto& [key, node] : nodes_.all()) {
-    if (!node.IsRunning() || now.time - node.last_heard < options_.node_expiry) continue;
-    LoseNode(nodes_.At(key), pb::NS_LOST,
-             fmt::format("was silent for {} ms", ToMillis(options_.node_expiry)), now);
-  }
+  ReviewNodes(now);
   for (const ApplicationId& id : std::vector(live_.begin(), live_.end())) {
     Application& application = applications_.at(id);
+    if (HasNewHeadroom(application)) wakeups_.applications.insert(id);
     if (!containers_.contains(application.master()) ||
         now.time - application.attempt().last_heard < options_.master_expiry) {
       continue;
@@ -231,14 +157,12 @@ void ResourceManager::Tick(Now now) {
 }
 
 Wakeups ResourceManager::Settle(Now now) {
-  const Decisions decisions = scheduler_->Schedule(now.time);
+  const Decisions decisions = scheduler_.Schedule(now.time);
   for (const Allocation& allocation : decisions.allocations) Grant(allocation, now);
   for (const ContainerId& id : decisions.preemptions) {
     StopContainer({id, yarn::kExitPreempted, "it was preempted to make room for another's work"});
   }
-  for (const ApplicationId& id : live_) {
-    if (HasNewHeadroom(applications_.at(id))) wakeups_.applications.insert(id);
-  }
+  ForgetOldApplications(now);
   return std::exchange(wakeups_, {});
 }
 

@@ -1,4 +1,4 @@
-// The half of ResourceManager that deals with clients and masters.
+// The part of ResourceManager that deals with clients and masters.
 
 #include "resourcemanager/resource_manager.h"
 #include "yarn/launch_context.h"
@@ -8,18 +8,20 @@ namespace {
 
 using yarn::FromProto;
 
-constexpr Duration kFinishedMasterGrace = 30s;
-
 absl::Status UnknownApplication(const ApplicationId& id) {
   return Error(ErrorKind::kApplicationNotFound,
-               "the ResourceManager does not know {}; if it has restarted, submit the application "
-               "again",
+               "the ResourceManager does not know {}; it keeps only the latest that have ended",
                id);
 }
 
 absl::Status NotOwner(const std::string& user, const Application& application) {
   return Error(ErrorKind::kAccessDenied, "{} belongs to {}, not to {}",
                application.attempt().id.application, application.user(), user);
+}
+
+absl::Status CheckRegistered(const Application& application) {
+  if (!application.attempt().must_register) return absl::OkStatus();
+  return Error(ErrorKind::kLeaseExpired, "the ResourceManager has restarted; register again");
 }
 
 }  // namespace
@@ -32,41 +34,72 @@ pb::GetNewApplicationResponse ResourceManager::NewApplication() {
   return response;
 }
 
-absl::Status ResourceManager::Submit(const std::string& user,
-                                     pb::ApplicationSubmissionContext context, Now now) {
+absl::Status ResourceManager::Submit(const User& user, pb::ApplicationSubmissionContext context,
+                                     Now now) {
   const ApplicationId id = FromProto(context.application_id());
   if (const auto found = applications_.find(id); found != applications_.end()) {
-    return found->second.user() == user ? absl::OkStatus() : NotOwner(user, found->second);
+    return found->second.user() == user.name ? absl::OkStatus()
+                                             : NotOwner(user.name, found->second);
   }
-  if (id.cluster_timestamp != last_application_.cluster_timestamp || id.number < 1 ||
-      id > last_application_) {
-    return UnknownApplication(id);
-  }
-  RETURN_IF_ERROR(yarn::CheckLaunchContext(context.am_container_spec(), user));
-  RETURN_IF_ERROR(nodes_.CheckApplication(FromProto(context.resource()),
-                                          FromProto(context.largest_container())));
-  Application application(std::move(context), user, options_.max_master_failures, now.wall_millis);
-  RETURN_IF_ERROR(scheduler_->AddAttempt(application.BeginAttempt()));
-  Note("accepted {} ({}) from {}", id, application.report().name(), user);
+  // An id may have been given out before a restart.
+  if (id.number < 1 || id > last_application_) return UnknownApplication(id);
+  RETURN_IF_ERROR(yarn::CheckLaunchContext(context.am_container_spec(), user.name));
+  const Resource master = FromProto(context.resource());
+  const Resource largest = FromProto(context.largest_container());
+  RETURN_IF_ERROR(nodes_.CheckApplication(master, largest));
+  ASSIGN_OR_RETURN(*context.mutable_queue(), scheduler_.Place(user, context.queue()));
+  if (awaited_nodes_ == 0) RETURN_IF_ERROR(scheduler_.CheckFits(context.queue(), master, largest));
+  Application application(std::move(context), user.name, options_.max_master_failures,
+                          now.wall_millis);
+  RETURN_IF_ERROR(scheduler_.AddAttempt(application.BeginAttempt()));
+  Note("accepted {} ({}) from {} into {}", id, application.report().name(), user.name,
+       application.report().queue());
+  Store(application, /*with_context=*/true);
   applications_.emplace(id, std::move(application));
   live_.insert(id);
   return absl::OkStatus();
 }
 
-absl::Status ResourceManager::Kill(const std::string& user,
-                                   const pb::KillApplicationRequest& request, Now now) {
+absl::Status ResourceManager::CheckAccess(const User& user, const Application& application) const {
+  if (user.name == application.user() || IsAdministrator(user) ||
+      scheduler_.Administers(user, application.report().queue())) {
+    return absl::OkStatus();
+  }
+  return NotOwner(user.name, application);
+}
+
+absl::StatusOr<pb::ApplicationTimeline> ResourceManager::Timeline(const User& user,
+                                                                  const ApplicationId& id) const {
+  const auto found = applications_.find(id);
+  if (found == applications_.end() || found->second.is_archived()) return UnknownApplication(id);
+  RETURN_IF_ERROR(CheckAccess(user, found->second));
+  return found->second.Timeline();
+}
+
+std::optional<pb::ApplicationTimeline> ResourceManager::NextToArchive() const {
+  // After a restart, a node that has yet to speak may still run its containers.
+  if (unarchived_.empty() || awaited_nodes_ > 0) return std::nullopt;
+  return applications_.at(*unarchived_.begin()).Timeline();
+}
+
+void ResourceManager::OnArchived(const ApplicationId& id) {
+  if (unarchived_.erase(id) == 0) return;
+  applications_.at(id).MarkArchived();
+  Store(applications_.at(id), /*with_context=*/false);
+}
+
+absl::Status ResourceManager::Kill(const User& user, const pb::KillApplicationRequest& request,
+                                   Now now) {
   const ApplicationId id = FromProto(request.application_id());
   const auto found = applications_.find(id);
   if (found == applications_.end()) return UnknownApplication(id);
   Application& application = found->second;
-  if (user != application.user() && user != options_.administrator) {
-    return NotOwner(user, application);
-  }
+  RETURN_IF_ERROR(CheckAccess(user, application));
   if (application.HasEnded()) return absl::OkStatus();
   StopAttempt(application, /*spare_master=*/false);
   EndApplication(application, pb::APPLICATION_KILLED, pb::APP_KILLED,
-                 fmt::format("killed by {}{}{}", user, request.diagnostics().empty() ? "" : ": ",
-                             request.diagnostics()),
+                 fmt::format("killed by {}{}{}", user.name,
+                             request.diagnostics().empty() ? "" : ": ", request.diagnostics()),
                  now);
   return absl::OkStatus();
 }
@@ -75,9 +108,9 @@ absl::StatusOr<pb::ApplicationReport> ResourceManager::Report(const ApplicationI
   const auto found = applications_.find(id);
   if (found == applications_.end()) return UnknownApplication(id);
   pb::ApplicationReport report = found->second.report();
-  if (report.state() == pb::APPLICATION_ACCEPTED) {
-    const std::string why = scheduler_->WhyWaiting(found->second.attempt().id);
-    if (!why.empty()) report.set_diagnostics(why);
+  if (!found->second.HasEnded()) {
+    const std::string why = scheduler_.WhyWaiting(found->second.attempt().id);
+    if (!why.empty() || report.state() == pb::APPLICATION_RUNNING) report.set_diagnostics(why);
   }
   return report;
 }
@@ -97,6 +130,10 @@ absl::StatusOr<Application*> ResourceManager::LedBy(const AttemptId& attempt) {
   if (application.IsLedBy(attempt) && containers_.contains(application.master())) {
     return &application;
   }
+  if (application.IsLedBy(attempt) && application.attempt().is_unseen) {
+    return Error(ErrorKind::kRetriable,
+                 "the ResourceManager has restarted, and awaits the node of {}", attempt);
+  }
   return Error(ErrorKind::kAttemptNotFound, "{} is not the running attempt of its application",
                attempt);
 }
@@ -114,6 +151,7 @@ absl::StatusOr<pb::RegisterApplicationMasterResponse> ResourceManager::RegisterM
   const AttemptId attempt = FromProto(request.attempt_id());
   ASSIGN_OR_RETURN(Application * application, HearFrom(user, attempt, now));
   application->Register(request.host(), request.rpc_port());
+  if (std::exchange(application->attempt().must_register, false)) CheckClaims(request);
   wakeups_.applications.insert(attempt.application);
   pb::RegisterApplicationMasterResponse response;
   *response.mutable_maximum_capability() = ToProto(nodes_.Maximum());
@@ -126,6 +164,7 @@ absl::Status ResourceManager::UpdateRequests(const std::string& user,
                                              const pb::UpdateRequestsRequest& update, Now now) {
   const AttemptId attempt = FromProto(update.attempt_id());
   ASSIGN_OR_RETURN(Application * application, HearFrom(user, attempt, now));
+  RETURN_IF_ERROR(CheckRegistered(*application));
   if (update.update_number() <= application->attempt().last_update) return absl::OkStatus();
   application->attempt().last_update = update.update_number();
   AddRequests(*application, update);
@@ -163,24 +202,28 @@ void ResourceManager::AddRequests(Application& application,
                   ? nodes_.CheckTask(request.size, master)
                   : Error(ErrorKind::kInvalidResourceRequest,
                           "the request accepts no node; name a host or a rack, or allow any");
+      // Until the nodes are back after a restart, the queues seem smaller than they are.
+      if (awaited_nodes_ == 0)
+        valid.Update(scheduler_.CheckFits(application.report().queue(), master.size, request.size));
     }
     if (!valid.ok()) {
       application.attempt().mailbox.Refused(id, valid);
       request.count = 0;
     }
-    scheduler_->SetRequest(application.attempt().id, std::move(request));
+    scheduler_.SetRequest(application.attempt().id, std::move(request));
   }
 }
 
 absl::Status ResourceManager::OnMasterHeartbeat(const std::string& user, const AttemptId& attempt,
                                                 Now now) {
-  return HearFrom(user, attempt, now).status();
+  ASSIGN_OR_RETURN(const Application* application, HearFrom(user, attempt, now));
+  return CheckRegistered(*application);
 }
 
 bool ResourceManager::HasNewHeadroom(const Application& application) const {
   const Application::Attempt& attempt = application.attempt();
-  return scheduler_->HasRequests(attempt.id) &&
-         !attempt.mailbox.WasTold(scheduler_->Headroom(attempt.id));
+  return scheduler_.HasRequests(attempt.id) &&
+         !attempt.mailbox.WasTold(scheduler_.Headroom(attempt.id));
 }
 
 absl::StatusOr<std::optional<pb::AllocateResponse>> ResourceManager::EventsFor(
@@ -191,7 +234,7 @@ absl::StatusOr<std::optional<pb::AllocateResponse>> ResourceManager::EventsFor(
   if (!even_if_none && !mailbox.HasEvents(request.response_id()) && !HasNewHeadroom(*application)) {
     return std::nullopt;
   }
-  return mailbox.Next(request.response_id(), scheduler_->Headroom(attempt));
+  return mailbox.Next(request.response_id(), scheduler_.Headroom(attempt));
 }
 
 absl::Status ResourceManager::FinishMaster(const std::string& user,
@@ -222,8 +265,8 @@ void ResourceManager::FailAttempt(Application& application, bool is_to_blame,
   wakeups_.applications.insert(failed.application);
   if (may_retry) {
     Note("{}: {}", failed.application, diagnostics);
-    const absl::Status added = scheduler_->AddAttempt(application.BeginAttempt());
-    if (added.ok()) return;
+    const absl::Status added = scheduler_.AddAttempt(application.BeginAttempt());
+    if (added.ok()) return Store(application, /*with_context=*/false);
     diagnostics = MessageOf(added);
   }
   EndApplication(application, pb::APPLICATION_FAILED, pb::APP_FAILED, std::move(diagnostics), now);
@@ -231,7 +274,7 @@ void ResourceManager::FailAttempt(Application& application, bool is_to_blame,
 
 void ResourceManager::StopAttempt(const Application& application, bool spare_master) {
   const AttemptId& attempt = application.attempt().id;
-  scheduler_->RemoveAttempt(attempt);
+  scheduler_.RemoveAttempt(attempt);
   for (auto entry = containers_.lower_bound({attempt, 0});
        entry != containers_.end() && entry->first.attempt == attempt; ++entry) {
     if (spare_master && IsMaster(entry->first)) continue;
@@ -246,12 +289,12 @@ void ResourceManager::EndApplication(Application& application, pb::ApplicationSt
   Note("{} ended as {}{}{}", id, pb::FinalApplicationStatus_Name(status),
        diagnostics.empty() ? "" : ": ", diagnostics);
   application.End(state, status, std::move(diagnostics), now.wall_millis);
+  Store(application, /*with_context=*/true);
   live_.erase(id);
   wakeups_.applications.insert(id);
   CleanUpIfDone(id);
 }
 
-// May forget older applications, but never this one.
 void ResourceManager::CleanUpIfDone(const ApplicationId& id) {
   const auto container = containers_.lower_bound({{id, 0}, 0});
   if (container != containers_.end() && container->first.application() == id) return;
@@ -260,10 +303,18 @@ void ResourceManager::CleanUpIfDone(const ApplicationId& id) {
     *command.mutable_finish_application() = ToProto(id);
     if (Node* node = nodes_.Find(key)) Send(*node, std::move(command));
   }
-  ended_.push_back(id);
-  if (ended_.size() > options_.max_ended_applications) {
-    applications_.erase(ended_.front());
-    ended_.pop_front();
+  ended_.emplace(applications_.at(id).report().finish_time(), id);
+  if (!applications_.at(id).is_archived()) unarchived_.insert(id);
+}
+
+void ResourceManager::ForgetOldApplications(Now now) {
+  while (!ended_.empty() &&
+         (ended_.size() > options_.max_ended_applications ||
+          now.wall_millis - ended_.begin()->first > ToMillis(options_.ended_application_age))) {
+    const ApplicationId id = ended_.extract(ended_.begin()).value().second;
+    applications_.erase(id);
+    unarchived_.erase(id);
+    *wakeups_.edits.emplace_back().mutable_forgotten_application() = ToProto(id);
   }
 }
 

@@ -4,14 +4,17 @@
 #include <mutex>
 #include <variant>
 
-#include "common/executor.h"
+#include "common/keys/scheduler.h"
 #include "common/keys/yarn.h"
 #include "common/log.h"
 #include "common/protocols/yarn.h"
+#include "common/protocols/yarn_admin.h"
 #include "common/protocols/yarn_tracker.h"
 #include "common/rpc/grpc_server.h"
+#include "common/storage_identity.h"
+#include "resourcemanager/long_polls.h"
 #include "resourcemanager/resource_manager.h"
-#include "resourcemanager/scheduler/fifo_scheduler.h"
+#include "yarn/history_link.h"
 
 namespace tusk::resourcemanager {
 namespace {
@@ -19,38 +22,7 @@ namespace {
 constexpr Duration kTickInterval = 100ms;
 constexpr Duration kLongestClientPoll = 60s;
 constexpr Duration kLongestHeartbeat = 5s;
-
-// Calls that wait for news about a Key.
-template <typename Key>
-class LongPolls {
- public:
-  // Returns whether it answered the call, as it must when `is_last_chance`.
-  using TryAnswer = std::function<bool(bool is_last_chance)>;
-
-  void Add(const Key& key, Now now, Duration patience, TryAnswer try_answer) {
-    if (try_answer(patience <= 0s)) return;
-    polls_.emplace(key, Poll{now.time + patience, std::move(try_answer)});
-  }
-
-  void Wake(const Key& key) {
-    for (auto [poll, end] = polls_.equal_range(key); poll != end;) {
-      poll = poll->second.try_answer(false) ? polls_.erase(poll) : std::next(poll);
-    }
-  }
-
-  void Expire(Now now) {
-    std::erase_if(polls_, [&](const auto& poll) {
-      return poll.second.deadline <= now.time && poll.second.try_answer(true);
-    });
-  }
-
- private:
-  struct Poll {
-    MonoTime deadline;
-    TryAnswer try_answer;
-  };
-  std::multimap<Key, Poll> polls_;
-};
+constexpr Duration kArchiveInterval = 1s;
 
 // Skips the time for which this process was frozen. It heard nobody then, and must not conclude
 // that they all fell silent.
@@ -72,41 +44,77 @@ Duration Patience(int64_t wait_millis, Duration most) {
   return std::chrono::milliseconds(std::clamp<int64_t>(wait_millis, 0, ToMillis(most)));
 }
 
-template <typename Response>
-void Answer(const rpc::Reply<Response>& reply, const absl::Status& status,
-            const Response& response = {}) {
-  status.ok() ? reply(response) : reply(status);
+absl::StatusOr<Hosts> LoadHosts(const Configuration& configuration) {
+  Hosts hosts;
+  ASSIGN_OR_RETURN(hosts.included, HostList::Load(configuration.Get(keys::kIncludedNodes),
+                                                  keys::kIncludedNodes.name()));
+  ASSIGN_OR_RETURN(hosts.excluded, HostList::Load(configuration.Get(keys::kExcludedNodes),
+                                                  keys::kExcludedNodes.name()));
+  return hosts;
 }
 
 class Server : public Daemon {
  public:
-  Server(const Options& options, Topology topology)
-      : node_patience_(std::min(options.node_expiry / 4, kLongestHeartbeat)),
+  Server(const Configuration& configuration, const Options& options, Topology topology,
+         SchedulerConfig queues, std::unique_ptr<StateStore> store)
+      : configuration_(configuration),
+        node_patience_(std::min(options.node_expiry / 4, kLongestHeartbeat)),
         master_patience_(options.master_expiry / 4),
         topology_(topology),
-        manager_(options, std::move(topology), std::make_unique<FifoScheduler>(),
-                 RealClock().WallMillis()) {}
+        users_(configuration, RealClock()),
+        history_(configuration),
+        store_(std::move(store)),
+        manager_(options, std::move(topology), std::move(queues), RealClock().WallMillis()) {}
 
-  absl::Status Listen(const Address& address) {
+  absl::Status Listen(const Address& address, const StoredState& state, Hosts hosts) {
+    Step([&](Now now) {
+      manager_.SetHosts(std::move(hosts), std::nullopt, now);
+      manager_.Recover(state, store_->epoch(), now);
+    });
     ServeClients();
+    ServeAdministrators();
     ServeMasters();
     ServeNodes();
     ASSIGN_OR_RETURN(server_, rpc::GrpcServer::Start(address, std::move(service_)));
     ticker_.Every(kTickInterval, [this] { Tick(); });
+    if (history_.is_configured()) archiver_.Every(kArchiveInterval, [this] { Archive(); });
     LogInfo("listening on {}", server_->address());
     return absl::OkStatus();
   }
 
  private:
-  // `step` runs under the lock, and what it sets off follows at once.
+  // `step` runs under the lock, and what it sets off follows at once. No answer leaves before the
+  // edits that it could have seen are committed.
   void Step(const std::function<void(Now)>& step) {
     const std::lock_guard lock(mutex_);
     const Now now = clock_.Read();
     step(now);
-    Settle(now);
+    const Wakeups wakeups = manager_.Settle(now);
+    store_->Append(wakeups.edits, [this] { return manager_.Snapshot(); });
+    for (const std::string& uuid : wakeups.nodes) node_polls_.Wake(uuid);
+    for (const ApplicationId& id : wakeups.applications) application_polls_.Wake(id);
+    if (wakeups.membership) membership_polls_.Wake({});
+    for (const std::string& line : wakeups.log) Log(LogLevel::kInfo, line);
+    store_->WhenCommitted([answers = std::exchange(answers_, {})](const absl::Status& committed) {
+      if (!committed.ok()) StopDaemon(WithContext(committed, "cannot write the log"));
+      for (const std::function<void()>& answer : answers) answer();
+    });
   }
 
-  // `handler(user, request, reply, now)` is a Step.
+  // Within a Step. It returns true, for a long poll.
+  template <typename Response>
+  bool Answer(const rpc::Reply<Response>& reply,
+              std::type_identity_t<absl::StatusOr<Response>> result) {
+    answers_.push_back([reply, result = std::move(result)] { reply(result); });
+    return true;
+  }
+  template <typename Response>
+  bool Conclude(const rpc::Reply<Response>& reply, const absl::Status& status,
+                Response response = {}) {
+    return status.ok() ? Answer(reply, std::move(response)) : Answer(reply, status);
+  }
+
+  // `handler(user name, request, reply, now)` is a Step.
   template <typename Request, typename Response, typename Handler>
   void Handle(const rpc::Method<Request, Response>& method, Handler handler) {
     service_.Handle(method, [this, handler](const rpc::Caller& caller, Request request,
@@ -115,149 +123,212 @@ class Server : public Daemon {
     });
   }
 
+  // `handler(user, request, reply)` may wait for the system or a file, and then takes a Step.
+  template <typename Request, typename Response, typename Handler>
+  void HandleSlowly(const rpc::Method<Request, Response>& method, Handler handler) {
+    service_.Handle(method, [this, handler](const rpc::Caller& caller, Request request,
+                                            rpc::Reply<Response> reply) {
+      lookups_.Post([=, this, name = caller.user, request = std::move(request)]() mutable {
+        handler(*users_.Find(name), request, reply);
+      });
+    });
+  }
+
   void ServeClients() {
     namespace protocol = application_client_protocol;
     Handle(protocol::kGetNewApplication,
-           [this](auto&, auto&, auto& reply, Now) { reply(manager_.NewApplication()); });
-    Handle(protocol::kSubmitApplication, [this](auto& user, auto& request, auto& reply, Now now) {
-      Answer(reply, manager_.Submit(user, std::move(*request.mutable_context()), now));
-    });
-    Handle(protocol::kForceKillApplication,
-           [this](auto& user, auto& request, auto& reply, Now now) {
-             pb::KillApplicationResponse killed;
-             killed.set_is_kill_completed(true);
-             Answer(reply, manager_.Kill(user, request, now), killed);
-           });
+           [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.NewApplication()); });
+    HandleSlowly(
+        protocol::kSubmitApplication, [this](const User& user, auto& request, auto& reply) {
+          Step([&](Now now) {
+            Conclude(reply, manager_.Submit(user, std::move(*request.mutable_context()), now));
+          });
+        });
+    HandleSlowly(
+        protocol::kForceKillApplication, [this](const User& user, auto& request, auto& reply) {
+          pb::KillApplicationResponse killed;
+          killed.set_is_kill_completed(true);
+          Step([&](Now now) { Conclude(reply, manager_.Kill(user, request, now), killed); });
+        });
     Handle(protocol::kGetApplications,
-           [this](auto&, auto&, auto& reply, Now) { reply(manager_.Applications()); });
+           [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.Applications()); });
     Handle(protocol::kGetClusterNodes,
-           [this](auto&, auto&, auto& reply, Now) { reply(manager_.Nodes()); });
+           [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.Nodes()); });
+    Handle(yarn_admin::kGetQueues,
+           [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.Queues()); });
+    HandleSlowly(yarn_admin::kGetTimeline, [this](const User& user, auto& id, auto& reply) {
+      Step([&](Now) { Answer(reply, manager_.Timeline(user, yarn::FromProto(id))); });
+    });
     Handle(protocol::kGetApplicationReport, [this](auto&, auto& request, auto& reply, Now now) {
       const ApplicationId id = yarn::FromProto(request.application_id());
       const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
-      application_polls_.Add(id, now, patience, [=, this](bool is_last_chance) {
-        const absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
-        if (!is_last_chance && report.ok() && report->version() == request.known_version()) {
+      application_polls_.Add(id, now.time, patience, [=, this](bool is_last_chance) {
+        absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
+        if (!is_last_chance && report.ok() && report->version() == request.known_version())
           return false;
-        }
         pb::GetApplicationReportResponse response;
-        if (report.ok()) *response.mutable_report() = *report;
-        Answer(reply, report.status(), response);
-        return true;
+        if (report.ok()) response.mutable_report()->Swap(&*report);
+        return Conclude(reply, report.status(), std::move(response));
       });
     });
     Handle(protocol::kGetClusterMetrics, [this](auto&, auto& request, auto& reply, Now now) {
       const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
-      membership_polls_.Add({}, now, patience, [=, this](bool is_last_chance) {
+      membership_polls_.Add({}, now.time, patience, [=, this](bool is_last_chance) {
         pb::GetClusterMetricsResponse response;
         *response.mutable_metrics() = manager_.Metrics();
-        if (is_last_chance || response.metrics().num_node_managers() >= request.wanted_nodes()) {
-          reply(response);
-        }
-        return reply.answered();
+        return (is_last_chance ||
+                yarn::NodesAccountedFor(response.metrics()) >= request.wanted_nodes()) &&
+               Answer(reply, response);
       });
     });
+  }
+
+  void ServeAdministrators() {
+    HandleSlowly(yarn_admin::kRefreshQueues, [this](const User& user, auto&, auto& reply) {
+      if (!manager_.IsAdministrator(user)) return reply(NotAdministrator(user));
+      absl::StatusOr<SchedulerConfig> queues =
+          LoadSchedulerConfig(configuration_, ConfigurationFolder());
+      Step([&](Now) {
+        Conclude(reply,
+                 WithContext(queues.ok() ? manager_.SetQueues(*std::move(queues)) : queues.status(),
+                             "the queues stay as they were"));
+      });
+    });
+    HandleSlowly(yarn_admin::kRefreshNodes, [this](const User& user, auto& request, auto& reply) {
+      if (!manager_.IsAdministrator(user)) return reply(NotAdministrator(user));
+      absl::StatusOr<Hosts> hosts = LoadHosts(configuration_);
+      std::optional<Duration> drain_time;
+      if (!request.is_graceful() || request.has_timeout_millis())
+        drain_time = Patience(request.timeout_millis(), 24h * 365);
+      Step([&](Now now) {
+        if (hosts.ok()) manager_.SetHosts(*std::move(hosts), drain_time, now);
+        Conclude(reply, hosts.status());
+      });
+    });
+  }
+
+  static absl::Status NotAdministrator(const User& user) {
+    return Error(ErrorKind::kAccessDenied,
+                 "{} is not an administrator; act as the ResourceManager's own user", user.name);
   }
 
   void ServeMasters() {
     namespace protocol = application_master_protocol;
     Handle(protocol::kRegister, [this](auto& user, auto& request, auto& reply, Now now) {
-      reply(manager_.RegisterMaster(user, request, now));
+      Answer(reply, manager_.RegisterMaster(user, request, now));
     });
     Handle(protocol::kUpdateRequests, [this](auto& user, auto& request, auto& reply, Now now) {
-      Answer(reply, manager_.UpdateRequests(user, request, now));
+      Conclude(reply, manager_.UpdateRequests(user, request, now));
     });
     Handle(protocol::kFinish, [this](auto& user, auto& request, auto& reply, Now now) {
       pb::FinishApplicationMasterResponse finished;
       finished.set_is_unregistered(true);
-      Answer(reply, manager_.FinishMaster(user, request, now), finished);
+      Conclude(reply, manager_.FinishMaster(user, request, now), finished);
     });
     Handle(protocol::kAllocate, [this](auto& user, auto& request, auto& reply, Now now) {
       const AttemptId attempt = yarn::FromProto(request.attempt_id());
       const absl::Status heard = manager_.OnMasterHeartbeat(user, attempt, now);
-      if (!heard.ok()) return reply(heard);
       const Duration patience = Patience(request.wait_millis(), master_patience_);
-      application_polls_.Add(attempt.application, now, patience, [=, this](bool is_last_chance) {
-        const auto events = manager_.EventsFor(request, is_last_chance);
-        if (!events.ok()) reply(events.status());
-        if (events.ok() && events->has_value()) reply(**events);
-        return reply.answered();
-      });
+      application_polls_.Add(attempt.application, now.time, patience,
+                             [=, this](bool is_last_chance) {
+                               if (!heard.ok()) return Answer(reply, heard);
+                               auto events = manager_.EventsFor(request, is_last_chance);
+                               if (!events.ok()) return Answer(reply, events.status());
+                               return events->has_value() && Answer(reply, **std::move(events));
+                             });
     });
   }
 
   void ServeNodes() {
     namespace protocol = resource_tracker_protocol;
-    service_.Handle(protocol::kRegister, [this](auto&, auto request, auto reply) {
-      lookups_.Post([this, request, reply] {
-        topology_.Learn(request.node_id().host());
-        Step([&](Now now) { Answer(reply, manager_.RegisterNode(request, now)); });
-      });
+    HandleSlowly(protocol::kRegister, [this](const User&, auto& request, auto& reply) {
+      topology_.Learn(request.node_id().host());
+      Step([&](Now now) { Conclude(reply, manager_.RegisterNode(request, now)); });
     });
     Handle(protocol::kReportContainers, [this](auto&, auto& request, auto& reply, Now now) {
-      Answer(reply, manager_.OnContainersCompleted(request, now));
+      Conclude(reply, manager_.OnContainersCompleted(request, now));
     });
     Handle(protocol::kUnregister, [this](auto&, auto& session, auto& reply, Now now) {
       manager_.UnregisterNode(session, now);
-      reply(pb::YarnEmpty());
+      Answer(reply, pb::YarnEmpty());
     });
     Handle(protocol::kHeartbeat, [this](auto&, auto& request, auto& reply, Now now) {
       const absl::Status heard = manager_.OnNodeHeartbeat(request, now);
-      if (!heard.ok()) return reply(heard);
       const pb::NodeManagerSession& session = request.session();
-      node_polls_.Add(session.uuid(), now, node_patience_, [=, this](bool is_last_chance) {
-        const auto response = manager_.CommandsFor(session);
-        if (is_last_chance || !response.ok() || !response->commands().empty()) reply(response);
-        return reply.answered();
+      node_polls_.Add(session.uuid(), now.time, node_patience_, [=, this](bool is_last_chance) {
+        if (!heard.ok()) return Answer(reply, heard);
+        auto response = manager_.CommandsFor(session);
+        return (is_last_chance || !response.ok() || !response->commands().empty()) &&
+               Answer(reply, std::move(response));
       });
     });
   }
 
   void Tick() {
-    const std::lock_guard lock(mutex_);
-    const Now now = clock_.Read();
-    manager_.Tick(now);
-    Settle(now);
-    node_polls_.Expire(now);
-    application_polls_.Expire(now);
-    membership_polls_.Expire(now);
+    Step([this](Now now) {
+      manager_.Tick(now);
+      node_polls_.Expire(now.time);
+      application_polls_.Expire(now.time);
+      membership_polls_.Expire(now.time);
+    });
   }
 
-  void Settle(Now now) {
-    const Wakeups wakeups = manager_.Settle(now);
-    for (const std::string& uuid : wakeups.nodes) node_polls_.Wake(uuid);
-    for (const ApplicationId& id : wakeups.applications) application_polls_.Wake(id);
-    if (wakeups.membership) membership_polls_.Wake({});
-    for (const std::string& line : wakeups.log) Log(LogLevel::kInfo, line);
+  // What the history server does not take now is offered again later.
+  void Archive() {
+    while (true) {
+      std::optional<pb::ApplicationTimeline> timeline;
+      Step([&](Now) { timeline = manager_.NextToArchive(); });
+      if (!timeline || !history_.Call(history::kPutTimeline, *timeline).ok()) return;
+      Step([&](Now) { manager_.OnArchived(yarn::FromProto(timeline->report().application_id())); });
+    }
   }
 
+  const Configuration configuration_;
   const Duration node_patience_;
   const Duration master_patience_;
   const Topology topology_;
+  Users users_;
+  yarn::HistoryLink history_;
   rpc::Service service_;  // Until the server takes it.
 
   std::mutex mutex_;
+  const std::unique_ptr<StateStore> store_;
   AwakeClock clock_;
   ResourceManager manager_;
+  std::vector<std::function<void()>> answers_;  // Of the current Step.
   LongPolls<std::string> node_polls_;
   LongPolls<ApplicationId> application_polls_;
   LongPolls<std::monostate> membership_polls_;
 
-  Executor lookups_;  // Runs the rack script.
+  Executor lookups_;
   std::unique_ptr<rpc::GrpcServer> server_;
   Executor ticker_;
+  Executor archiver_;
 };
 
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<Daemon>> StartServer(const Configuration& configuration) {
   ASSIGN_OR_RETURN(Topology topology, Topology::Load(configuration));
+  ASSIGN_OR_RETURN(SchedulerConfig queues,
+                   LoadSchedulerConfig(configuration, ConfigurationFolder()));
+  ASSIGN_OR_RETURN(Hosts hosts, LoadHosts(configuration));
+  const absl::StatusOr<std::filesystem::path> folder =
+      ParseStorageFolder(configuration.Get(keys::kResourceManagerFolder));
+  RETURN_IF_ERROR(WithContext(folder.status(),
+                              "{} must name a folder for the ResourceManager's log",
+                              keys::kResourceManagerFolder.name()));
+  StoredState state;
+  ASSIGN_OR_RETURN(std::unique_ptr<StateStore> store, StateStore::Open(RealDisk(), *folder, state));
+
   Address address = configuration.Get(keys::kResourceManagerAddress);
   if (std::string host = configuration.Get(keys::kResourceManagerBindHost); !host.empty()) {
     address.host = std::move(host);
   }
-  auto server = std::make_unique<Server>(Options::From(configuration), std::move(topology));
-  RETURN_IF_ERROR(WithContext(server->Listen(address), "{}", keys::kResourceManagerAddress.name()));
+  auto server = std::make_unique<Server>(configuration, Options::From(configuration),
+                                         std::move(topology), std::move(queues), std::move(store));
+  RETURN_IF_ERROR(WithContext(server->Listen(address, state, std::move(hosts)), "{}",
+                              keys::kResourceManagerAddress.name()));
   return server;
 }
 

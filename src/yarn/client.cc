@@ -2,13 +2,16 @@
 
 #include "common/keys/yarn.h"
 #include "common/protocols/yarn.h"
+#include "common/protocols/yarn_admin.h"
+#include "yarn/history_link.h"
 
 namespace tusk::yarn {
 
 namespace protocol = application_client_protocol;
 
 Client::Client(const Configuration& configuration, std::string user)
-    : resource_manager_(configuration.Get(keys::kResourceManagerAddress), std::move(user)),
+    : configuration_(configuration),
+      resource_manager_(configuration.Get(keys::kResourceManagerAddress), std::move(user)),
       max_wait_(configuration.Get(keys::kResourceManagerMaxWait)) {}
 
 template <typename Request, typename Response>
@@ -51,10 +54,12 @@ absl::StatusOr<pb::ApplicationReport> Client::AwaitChange(const ApplicationId& i
   request.set_known_version(known_version);
   request.set_wait_millis(ToMillis(patience));
   const rpc::CallOptions options{.timeout = patience + max_wait_, .wait_for_server = true};
+  const MonoTime deadline = RealClock().Now() + options.timeout;
   auto response = Call(protocol::kGetApplicationReport, request, options);
-  // A held call breaks when its server goes. The second one waits for the server to come back.
-  if (Is(response.status(), ErrorKind::kUnreachable) ||
-      Is(response.status(), ErrorKind::kRetriable)) {
+  // A held call breaks when its server goes. The next one waits for the server to come back.
+  while ((Is(response.status(), ErrorKind::kUnreachable) ||
+          Is(response.status(), ErrorKind::kRetriable)) &&
+         RealClock().Now() < deadline) {
     response = Call(protocol::kGetApplicationReport, request, options);
   }
   RETURN_IF_ERROR(response.status());
@@ -86,6 +91,23 @@ absl::StatusOr<pb::YarnClusterMetrics> Client::Metrics(int wanted_nodes, Duratio
 absl::StatusOr<std::vector<pb::NodeManagerReport>> Client::Nodes() {
   ASSIGN_OR_RETURN(const auto response, Call(protocol::kGetClusterNodes, {}));
   return std::vector(response.nodes().begin(), response.nodes().end());
+}
+
+absl::StatusOr<pb::QueueStatuses> Client::Queues() { return Call(yarn_admin::kGetQueues, {}); }
+
+absl::StatusOr<pb::ApplicationTimeline> Client::Timeline(const ApplicationId& id) {
+  absl::StatusOr<pb::ApplicationTimeline> held = Call(yarn_admin::kGetTimeline, ToProto(id));
+  if (held.ok() || Is(held.status(), ErrorKind::kAccessDenied)) return held;
+  absl::StatusOr<pb::ApplicationTimeline> kept =
+      HistoryLink(configuration_).Call(history::kGetTimeline, ToProto(id));
+  if (kept.ok() || Is(kept.status(), ErrorKind::kAccessDenied)) return kept;
+  return Error(KindOf(held.status()), "{}; and {}", held.status(), kept.status());
+}
+
+absl::Status Client::RefreshQueues() { return Call(yarn_admin::kRefreshQueues, {}).status(); }
+
+absl::Status Client::RefreshNodes(const pb::RefreshNodesRequest& request) {
+  return Call(yarn_admin::kRefreshNodes, request).status();
 }
 
 }  // namespace tusk::yarn

@@ -5,6 +5,7 @@
 
 #include "common/config/configuration.h"
 #include "common/rpc/grpc_client.h"
+#include "proto/yarn_admin.pb.h"
 #include "yarn/records.h"
 
 namespace tusk::yarn {
@@ -33,12 +34,20 @@ class Client {
   absl::StatusOr<pb::YarnClusterMetrics> Metrics(int wanted_nodes = 0, Duration patience = 0s);
   // Running nodes, and those that have gone.
   absl::StatusOr<std::vector<pb::NodeManagerReport>> Nodes();
+  absl::StatusOr<pb::QueueStatuses> Queues();
+  // From the ResourceManager, or else the history server.
+  absl::StatusOr<pb::ApplicationTimeline> Timeline(const ApplicationId& id);
+
+  // For administrators. Each has the ResourceManager read its files again.
+  absl::Status RefreshQueues();
+  absl::Status RefreshNodes(const pb::RefreshNodesRequest& request);
 
  private:
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(const rpc::Method<Request, Response>& method,
                                 const Request& request, const rpc::CallOptions& options = {});
 
+  const Configuration configuration_;
   rpc::GrpcClient resource_manager_;
   const Duration max_wait_;
 };

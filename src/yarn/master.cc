@@ -2,7 +2,7 @@
 
 #include <mutex>
 #include <optional>
-#include <set>
+#include <thread>
 
 #include "common/keys/yarn.h"
 #include "common/protocols/yarn.h"
@@ -77,19 +77,18 @@ class Master::Impl {
         resource_manager_(configuration.Get(keys::kResourceManagerAddress)) {}
 
   absl::StatusOr<Registration> Register(const Address& address) {
-    pb::RegisterApplicationMasterRequest request;
-    *request.mutable_attempt_id() = attempt_;
-    request.set_host(address.host);
-    request.set_rpc_port(address.port);
-    ASSIGN_OR_RETURN(const auto response, CallPatiently(protocol::kRegister, request));
-    Poll(/*last_response=*/0);
+    *registration_.mutable_attempt_id() = attempt_;
+    registration_.set_host(address.host);
+    registration_.set_rpc_port(address.port);
+    ASSIGN_OR_RETURN(const auto response, CallPatiently(protocol::kRegister, registration_));
+    executor_.Post([this] { Poll(/*last_response=*/0); });
     return Registration{.maximum = FromProto(response.maximum_capability()),
                         .cluster_capacity = FromProto(response.cluster_capacity())};
   }
 
   RequestId Request(const ContainerRequest& request) {
     const std::lock_guard lock(mutex_);
-    open_requests_.insert(++last_request_);
+    open_requests_.emplace(++last_request_, request);
     AddAsk(NextUpdate(), last_request_, request, /*count=*/1);
     return last_request_;
   }
@@ -101,6 +100,7 @@ class Master::Impl {
 
   void Release(const ContainerId& id) {
     const std::lock_guard lock(mutex_);
+    if (const auto found = held_.find(id); found != held_.end()) found->second.is_released = true;
     *NextUpdate().add_release() = ToProto(id);
   }
 
@@ -112,8 +112,9 @@ class Master::Impl {
 
   void SetProgress(float fraction, std::string detail) {
     const std::lock_guard lock(mutex_);
-    NextUpdate().set_progress(fraction);
-    NextUpdate().set_detail(std::move(detail));
+    progress_.set_progress(fraction);
+    progress_.set_detail(std::move(detail));
+    NextUpdate().MergeFrom(progress_);
   }
 
   void Start(const Container& container, pb::ContainerLaunchContext context, StartCallback done) {
@@ -149,28 +150,44 @@ class Master::Impl {
   }
 
  private:
+  struct Held {
+    Address node;
+    bool is_wanted = true;  // Not if it was allocated while its withdrawal was on its way.
+    bool is_released = false;
+  };
+
   template <typename Request, typename Response>
   absl::StatusOr<Response> CallPatiently(const rpc::Method<Request, Response>& method,
                                          const Request& request) {
-    const rpc::CallOptions options{.timeout = max_wait_, .wait_for_server = true};
-    auto response = resource_manager_.Call(method, request, options);
-    if (!Is(response.status(), ErrorKind::kUnreachable)) return response;
-    return resource_manager_.Call(method, request, options);  // The connection broke in mid-call.
+    const MonoTime deadline = RealClock().Now() + max_wait_;
+    while (true) {
+      auto response =
+          resource_manager_.Call(method, request, {.timeout = max_wait_, .wait_for_server = true});
+      if (!IsTransient(response.status()) || RealClock().Now() >= deadline) return response;
+      std::this_thread::sleep_for(kRetryDelay);
+    }
   }
 
-  // Gives `done`, on the executor, the answer to `request`. Shuts down if there will be none.
+  // Gives `done`, on the executor, the answer to `request`. Shuts down if there will be none. It is
+  // dropped if the master registers again meanwhile.
   template <typename Request, typename Response>
   void Deliver(const rpc::Method<Request, Response>& method, const Request& request,
                std::type_identity_t<std::function<void(const Response&)>> done,
                std::optional<MonoTime> give_up = std::nullopt) {
-    if (ended_) return;
+    const auto is_void = [this, registration = registrations_] {
+      return ended_ || registration != registrations_;
+    };
+    if (is_void()) return;
     const auto on_answer = [=, this](const absl::StatusOr<Response>& response) {
-      if (ended_) return;
+      if (is_void()) return;
       if (response.ok()) return done(*response);
+      if (Is(response.status(), ErrorKind::kLeaseExpired)) return RegisterAgain();
       const MonoTime now = RealClock().Now();
       const MonoTime deadline = give_up.value_or(now + max_wait_);
       if (IsTransient(response.status()) && now < deadline) {
-        executor_.PostAfter(kRetryDelay, [=, this] { Deliver(method, request, done, deadline); });
+        executor_.PostAfter(kRetryDelay, [=, this] {
+          if (!is_void()) Deliver(method, request, done, deadline);
+        });
       } else if (!ended_.exchange(true)) {
         listener_.OnShutdown(WithContext(response.status(), "lost the ResourceManager"));
       }
@@ -182,6 +199,35 @@ class Master::Impl {
         });
   }
 
+  // A ResourceManager that has restarted knows none of this master's requests, and may not have
+  // passed on the ends of some of its containers.
+  void RegisterAgain() {
+    ++registrations_;
+    is_registering_ = true;
+    pb::RegisterApplicationMasterRequest request = registration_;
+    {
+      const std::lock_guard lock(mutex_);
+      for (const auto& [id, held] : held_) {
+        pb::Container& container = *request.add_held();
+        *container.mutable_id() = ToProto(id);
+        *container.mutable_node_id() = ToProto(held.node);
+      }
+    }
+    Deliver(protocol::kRegister, request, [this](const pb::RegisterApplicationMasterResponse&) {
+      is_registering_ = false;
+      {
+        const std::lock_guard lock(mutex_);
+        pb::UpdateRequestsRequest& update = next_update_.emplace(progress_);
+        for (const auto& [id, open] : open_requests_) AddAsk(update, id, open, /*count=*/1);
+        for (const auto& [id, held] : held_) {
+          if (held.is_released) *update.add_release() = ToProto(id);
+        }
+      }
+      SendUpdate();
+      Poll(/*last_response=*/0);
+    });
+  }
+
   // Needs the lock. Whatever the caller adds goes out when the executor is next free.
   pb::UpdateRequestsRequest& NextUpdate() {
     if (!std::exchange(updating_, true)) executor_.Post([this] { SendUpdate(); });
@@ -189,6 +235,7 @@ class Master::Impl {
   }
 
   void SendUpdate() {
+    if (is_registering_) return;
     std::optional<pb::UpdateRequestsRequest> update;
     {
       const std::lock_guard lock(mutex_);
@@ -219,8 +266,7 @@ class Master::Impl {
     }
     for (const pb::Container& proto : response.allocated_containers()) {
       const Container container = ContainerOf(proto);
-      if (!CloseRequest(container.request)) {
-        unwanted_.insert(container.id);
+      if (!Hold(container)) {
         Release(container.id);
       } else if (!ended_) {
         listener_.OnAllocated(container);
@@ -228,7 +274,7 @@ class Master::Impl {
     }
     for (const pb::ContainerStatus& status : response.completed_containers()) {
       const ContainerExit exit = FromProto(status);
-      if (unwanted_.erase(exit.id) == 0 && !ended_) listener_.OnCompleted(exit);
+      if (Drop(exit.id) && !ended_) listener_.OnCompleted(exit);
     }
     for (const pb::RefusedResourceRequest& refused : response.refused()) {
       if (!CloseRequest(refused.allocation_request_id()) || ended_) continue;
@@ -236,6 +282,19 @@ class Master::Impl {
                           MakeError(ErrorKind::kInvalidResourceRequest, refused.reason()));
     }
     if (!ended_) listener_.OnHeadroom(FromProto(response.limit()));
+  }
+
+  // Each returns whether the listener is to hear of the container.
+  bool Hold(const Container& container) {
+    const bool is_wanted = CloseRequest(container.request);
+    const std::lock_guard lock(mutex_);
+    held_[container.id] = {.node = container.node, .is_wanted = is_wanted};
+    return is_wanted;
+  }
+  bool Drop(const ContainerId& id) {
+    const std::lock_guard lock(mutex_);
+    const auto entry = held_.extract(id);
+    return !entry.empty() && entry.mapped().is_wanted;
   }
 
   // Whether the request was still waiting for its answer.
@@ -257,11 +316,15 @@ class Master::Impl {
 
   // Used on the executor only.
   int64_t last_update_ = 0;
-  std::set<ContainerId> unwanted_;  // Allocated while their withdrawal was on its way.
+  int64_t registrations_ = 0;
+  bool is_registering_ = false;
+  pb::RegisterApplicationMasterRequest registration_;
 
   std::mutex mutex_;  // Guards the rest.
   RequestId last_request_ = 0;
-  std::set<RequestId> open_requests_;
+  std::map<RequestId, ContainerRequest> open_requests_;
+  std::map<ContainerId, Held> held_;
+  pb::UpdateRequestsRequest progress_;
   std::optional<pb::UpdateRequestsRequest> next_update_;
   bool updating_ = false;
   std::map<Address, rpc::GrpcClient> nodes_;

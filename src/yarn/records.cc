@@ -39,8 +39,11 @@ std::string AttemptId::ToString() const {
 }
 
 std::string ContainerId::ToString() const {
-  return fmt::format("container_{}_{:04}_{:02}_{:06}", application().cluster_timestamp,
-                     application().number, attempt.number, number);
+  const int64_t epoch = number >> kContainerEpochShift;
+  return fmt::format("container_{}{}_{:04}_{:02}_{:06}",
+                     epoch > 0 ? fmt::format("e{:02}_", epoch) : "",
+                     application().cluster_timestamp, application().number, attempt.number,
+                     number - (epoch << kContainerEpochShift));
 }
 
 std::string Resource::ToString() const {
@@ -60,14 +63,23 @@ absl::StatusOr<ApplicationId> ParseApplicationId(std::string_view text) {
 }
 
 absl::StatusOr<ContainerId> ParseContainerId(std::string_view text) {
-  const auto numbers = ParseNumbers(text, "container", 4);
-  if (!numbers) {
+  constexpr std::string_view kWithEpoch = "container_e";
+  const std::string_view prefix = text.starts_with(kWithEpoch)
+                                      ? text.substr(0, text.find('_', kWithEpoch.size()))
+                                      : "container";
+  const int64_t epoch =
+      prefix.starts_with(kWithEpoch) ? ParseInt(prefix.substr(kWithEpoch.size())).value_or(-1) : 0;
+  const auto numbers = ParseNumbers(
+      "container" + std::string(text.substr(text.starts_with(prefix) ? prefix.size() : 0)),
+      "container", 4);
+  if (!numbers || epoch < 0 || epoch > INT64_MAX >> kContainerEpochShift) {
     return Error(
         ErrorKind::kInvalidArgument,
         "'{}' is not a container id; write one like container_1700000000000_0001_01_000001", text);
   }
   const ApplicationId application{(*numbers)[0], static_cast<int32_t>((*numbers)[1])};
-  return ContainerId{{application, static_cast<int32_t>((*numbers)[2])}, (*numbers)[3]};
+  return ContainerId{{application, static_cast<int32_t>((*numbers)[2])},
+                     (*numbers)[3] | epoch << kContainerEpochShift};
 }
 
 bool HasEnded(const pb::ApplicationReport& report) {

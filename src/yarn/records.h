@@ -31,7 +31,11 @@ struct AttemptId {
   friend auto operator<=>(const AttemptId&, const AttemptId&) = default;
 };
 
-// "container_1700000000000_0001_01_000001".
+// The high bits of a container's number count the ResourceManager's restarts, so none is given
+// twice.
+inline constexpr int kContainerEpochShift = 40;
+
+// "container_1700000000000_0001_01_000001", or after a restart "container_e02_17...".
 struct ContainerId {
   AttemptId attempt;
   int64_t number = 0;  // From 1, which is the master's.
@@ -86,6 +90,11 @@ struct ContainerExit {
 
 // Whether the application has reached a state that it never leaves.
 bool HasEnded(const pb::ApplicationReport& report);
+
+// The nodes that have registered, or have been turned away for good.
+inline int NodesAccountedFor(const pb::YarnClusterMetrics& metrics) {
+  return metrics.num_node_managers() + metrics.num_decommissioned_nms();
+}
 
 pb::ApplicationId ToProto(const ApplicationId& id);
 pb::ApplicationAttemptId ToProto(const AttemptId& id);

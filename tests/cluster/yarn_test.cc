@@ -215,13 +215,15 @@ TEST_F(YarnSecondWorkerTest, APausedResourceManagerBlamesNobody) {
   EXPECT_EQ(application_->AwaitExit(escapist_->container()).status, 0);
 }
 
-TEST_F(YarnSecondWorkerTest, ARestartedResourceManagerDisownsItsApplicationsAndServesNewOnes) {
+TEST_F(YarnSecondWorkerTest,
+       AResourceManagerThatHasLostItsFolderDisownsAllAndServesNewApplications) {
   cluster_.Kill("resourcemanager");
   EXPECT_THAT(application_->client().Report(application_->id()),
               FailsWith(ErrorKind::kUnreachable, "start it"));
+  std::filesystem::remove_all(cluster_.DataDirs("resourcemanager")[0]);
   cluster_.Start();
   EXPECT_THAT(application_->AwaitShutdown(),
-              FailsWith(ErrorKind::kApplicationNotFound, "restarted"));
+              FailsWith(ErrorKind::kApplicationNotFound, "does not know"));
   EXPECT_TRUE(escapist_->IsGone());
   EXPECT_EQ(TestApplication(cluster_).Run(Shell("true")).status, 0);
 }

@@ -37,14 +37,14 @@ TEST(ContainerManagerTest, AServiceHearsOfAnApplicationBeforeItsContainerAndBefo
   ContainerManager manager(configuration, Must(LocalStorage::Open(configuration)),
                            std::move(services),
                            [&](const ContainerExit&) { calls.emplace_back("container ends"); });
-  manager.BeginSession(1, {"127.0.0.1", 1});
+  manager.Register(1, {"127.0.0.1", 1});
 
   const ContainerId id{{{7, 1}, 1}, 1};
   pb::StartContainerRequest request;
   pb::ContainerGrant& grant = *request.mutable_container_token()->mutable_identifier();
   *grant.mutable_id() = ToProto(id);
   grant.set_user("ann");
-  grant.set_node_session(1);
+  grant.set_grant_key(1);
   request.mutable_context()->add_argv("true");
   (*request.mutable_context()->mutable_service_data())["recorder"] = "with a secret";
   manager.StartMaster(request);

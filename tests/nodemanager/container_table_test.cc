@@ -17,13 +17,13 @@ constexpr ContainerId kSecond{{kApp, 1}, 3};
 
 class ContainerTableTest : public testing::Test {
  protected:
-  ContainerTableTest() { table_.BeginSession(1); }
+  ContainerTableTest() { table_.Register(1); }
 
   absl::StatusOr<bool> Admit(const ContainerId& id, uint64_t session = 1) {
     pb::ContainerGrant grant;
     *grant.mutable_id() = ToProto(id);
     grant.set_user("ann");
-    grant.set_node_session(session);
+    grant.set_grant_key(session);
     return table_.Admit(grant);
   }
 
@@ -68,7 +68,7 @@ TEST_F(ContainerTableTest, ANewSessionVoidsOldGrantsButNotTheirApplication) {
   const Commands exited = table_.OnExited({kFirst});
   EXPECT_THAT(exited.report, IsEmpty());
   EXPECT_THAT(exited.clean_up, SizeIs(1));
-  table_.BeginSession(2);
+  table_.Register(2);
   EXPECT_THAT(Admit(kSecond, 1), FailsWith(ErrorKind::kInvalidToken, "ask for another"));
   EXPECT_TRUE(Must(Admit(kSecond, 2)));
 }

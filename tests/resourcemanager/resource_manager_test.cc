@@ -1,6 +1,5 @@
 #include "resourcemanager/resource_manager.h"
 
-#include "resourcemanager/scheduler/fifo_scheduler.h"
 #include "tests/support/testing.h"
 #include "yarn/environment.h"
 
@@ -34,7 +33,51 @@ struct FakeMaster {
 
 class ResourceManagerTest : public testing::Test {
  protected:
-  void Settle() { wakeups_ = manager_.Settle(now_); }
+  ResourceManagerTest() { Restart(); }
+
+  void Settle() {
+    wakeups_ = manager_->Settle(now_);
+    for (const pb::ResourceManagerEdit& edit : wakeups_.edits) stored_.Apply(edit);
+  }
+
+  void Restart() {
+    manager_ = std::make_unique<ResourceManager>(
+        Options::From(
+            test::MakeConfiguration({{"yarn.resourcemanager.max-completed-applications", "2"}})),
+        Must(Topology::Parse("a /r1\nb /r2\n")), SchedulerConfig::Fifo(), 1000);
+    manager_->Recover(stored_, ++epoch_, now_);
+    Settle();
+  }
+
+  void Resume(FakeNode& node, const std::vector<ContainerId>& running,
+              const std::vector<yarn::ContainerExit>& ended = {}) {
+    pb::RegisterNodeManagerRequest request;
+    *request.mutable_session() = node.session;
+    request.set_is_resuming(true);
+    for (const ContainerId& id : running) {
+      pb::ContainerGrant& grant = *request.add_running();
+      *grant.mutable_id() = ToProto(id);
+      *grant.mutable_resource() = ToProto(IsMaster(id) ? kMaster : kTask);
+      *request.add_applications() = ToProto(id.application());
+    }
+    for (const yarn::ContainerExit& exit : ended) *request.add_ended() = ToProto(exit);
+    Must(manager_->RegisterNode(request, now_));
+    node.last_command = 0;
+    Settle();
+  }
+
+  // `held` gives each container's host.
+  absl::Status RegisterAgain(FakeMaster& master, const std::map<ContainerId, std::string>& held) {
+    pb::RegisterApplicationMasterRequest request;
+    *request.mutable_attempt_id() = ToProto(master.id);
+    for (const auto& [id, host] : held) {
+      pb::Container& container = *request.add_held();
+      *container.mutable_id() = ToProto(id);
+      *container.mutable_node_id() = yarn::ToProto(Address{host, 1});
+    }
+    master.last_response = 0;
+    return manager_->RegisterMaster(kUser, request, now_).status();
+  }
 
   FakeNode Join(const std::string& host, uint64_t session = 1) {
     pb::RegisterNodeManagerRequest request;
@@ -42,7 +85,7 @@ class ResourceManagerTest : public testing::Test {
     request.mutable_session()->set_id(session);
     *request.mutable_node_id() = yarn::ToProto(Address{host, static_cast<uint16_t>(session)});
     *request.mutable_capability() = ToProto(kNode);
-    Must(manager_.RegisterNode(request, now_));
+    Must(manager_->RegisterNode(request, now_));
     Settle();
     return {request.session()};
   }
@@ -51,8 +94,8 @@ class ResourceManagerTest : public testing::Test {
     pb::NodeManagerHeartbeatRequest request;
     *request.mutable_session() = node.session;
     request.set_last_command(node.last_command);
-    Must(manager_.OnNodeHeartbeat(request, now_));
-    const auto response = Must(manager_.CommandsFor(node.session));
+    Must(manager_->OnNodeHeartbeat(request, now_));
+    const auto response = Must(manager_->CommandsFor(node.session));
     for (const auto& command : response.commands()) node.last_command = command.number();
     return {response.commands().begin(), response.commands().end()};
   }
@@ -61,7 +104,7 @@ class ResourceManagerTest : public testing::Test {
     pb::ReportContainersRequest request;
     *request.mutable_session() = node.session;
     *request.add_completed() = ToProto(exit);
-    Must(manager_.OnContainersCompleted(request, now_));
+    Must(manager_->OnContainersCompleted(request, now_));
     Settle();
   }
 
@@ -72,19 +115,19 @@ class ResourceManagerTest : public testing::Test {
       FakeNode unread = *node;
       Heartbeat(unread);
     }
-    if (master != nullptr) Must(manager_.OnMasterHeartbeat(kUser, master->id, now_));
-    manager_.Tick(now_);
+    if (master != nullptr) Must(manager_->OnMasterHeartbeat(kUser, master->id, now_));
+    manager_->Tick(now_);
     Settle();
   }
 
   absl::StatusOr<FakeMaster> Submit(Resource master = kMaster, Resource largest = {}) {
     pb::ApplicationSubmissionContext context;
-    *context.mutable_application_id() = manager_.NewApplication().application_id();
+    *context.mutable_application_id() = manager_->NewApplication().application_id();
     *context.mutable_resource() = ToProto(master);
     *context.mutable_largest_container() = ToProto(largest);
     context.mutable_am_container_spec()->add_argv("master");
-    RETURN_IF_ERROR(manager_.Submit(kUser, context, now_));
-    RETURN_IF_ERROR(manager_.Submit(kUser, context, now_));  // A retry.
+    RETURN_IF_ERROR(manager_->Submit({kUser}, context, now_));
+    RETURN_IF_ERROR(manager_->Submit({kUser}, context, now_));  // A retry.
     Settle();
     return FakeMaster{{FromProto(context.application_id()), 1}};
   }
@@ -106,7 +149,7 @@ class ResourceManagerTest : public testing::Test {
   // Sends it twice, as a retry would.
   void Send(const pb::UpdateRequestsRequest& update) {
     for (int copy = 0; copy < 2; ++copy) {
-      Must(manager_.UpdateRequests(kUser, update, now_));
+      Must(manager_->UpdateRequests(kUser, update, now_));
       Settle();
     }
   }
@@ -125,7 +168,7 @@ class ResourceManagerTest : public testing::Test {
     pb::AllocateRequest request;
     *request.mutable_attempt_id() = ToProto(master.id);
     request.set_response_id(master.last_response);
-    return manager_.EventsFor(request, /*even_if_none=*/false);
+    return manager_->EventsFor(request, /*even_if_none=*/false);
   }
 
   pb::AllocateResponse Hear(FakeMaster& master) {
@@ -142,19 +185,18 @@ class ResourceManagerTest : public testing::Test {
   absl::Status Kill(const std::string& user, const FakeMaster& master) {
     pb::KillApplicationRequest request;
     *request.mutable_application_id() = ToProto(master.id.application);
-    return manager_.Kill(user, request, now_);
+    return manager_->Kill({user}, request, now_);
   }
 
   pb::ApplicationReport Report(const FakeMaster& master) {
-    return Must(manager_.Report(master.id.application));
+    return Must(manager_->Report(master.id.application));
   }
 
   Now now_;
   Wakeups wakeups_;
-  ResourceManager manager_{
-      Options::From(
-          test::MakeConfiguration({{"yarn.resourcemanager.max-completed-applications", "2"}})),
-      Must(Topology::Parse("a /r1\nb /r2\n")), std::make_unique<FifoScheduler>(), 1000};
+  StoredState stored_;
+  int64_t epoch_ = 0;
+  std::unique_ptr<ResourceManager> manager_;
 };
 
 TEST_F(ResourceManagerTest, AnApplicationWaitsForANodeAndSaysSo) {
@@ -222,6 +264,7 @@ TEST_F(ResourceManagerTest, AWaitingMasterHearsWhenItsHeadroomChanges) {
   Obtain(master);
   Ask(master);
   Run(node);
+  Pass(0s, &node);
   EXPECT_TRUE(wakeups_.applications.contains(master.id.application));
   EXPECT_EQ(FromProto(Hear(master).limit()), kNode - kTask - kMaster - kMaster);
 }
@@ -233,9 +276,9 @@ TEST_F(ResourceManagerTest, ASilentNodeIsLostAfterWhatSucceededThere) {
   Complete(silent, {.id = Obtain(master)});
   Ask(master);
   Pass(29s, &first, &master);
-  EXPECT_EQ(manager_.Metrics().num_node_managers(), 2);
+  EXPECT_EQ(manager_->Metrics().num_node_managers(), 2);
   Pass(1s, &first, &master);
-  EXPECT_EQ(manager_.Metrics().num_lost_nms(), 1);
+  EXPECT_EQ(manager_->Metrics().num_lost_nms(), 1);
 
   const pb::AllocateResponse before = Hear(master);
   EXPECT_THAT(before.updated_nodes(), IsEmpty());
@@ -243,7 +286,7 @@ TEST_F(ResourceManagerTest, ASilentNodeIsLostAfterWhatSucceededThere) {
   const pb::AllocateResponse after = Hear(master);
   EXPECT_EQ(after.updated_nodes().at(0).node_id().host(), "b");
   EXPECT_EQ(after.completed_containers().at(0).exit_status(), yarn::kExitAborted);
-  EXPECT_THAT(manager_.CommandsFor(silent.session), FailsWith(ErrorKind::kNotFound, "lost"));
+  EXPECT_THAT(manager_->CommandsFor(silent.session), FailsWith(ErrorKind::kNotFound, "lost"));
 }
 
 TEST_F(ResourceManagerTest, RetriesAMasterUpToTheLimitAndDisownsTheOldOne) {
@@ -269,7 +312,7 @@ TEST_F(ResourceManagerTest, AMasterThatGoesDownWithItsNodeKeepsItsRetries) {
     const auto environment = Heartbeat(restarted).at(0).start_master().context().environment();
     EXPECT_EQ(environment.at(yarn::kMaxAttemptsVariable), std::to_string(session + 1));
   }
-  EXPECT_THAT(manager_.Nodes().nodes(), SizeIs(1));
+  EXPECT_THAT(manager_->Nodes().nodes(), SizeIs(1));
 }
 
 TEST_F(ResourceManagerTest, ASilentMasterIsReplaced) {
@@ -301,10 +344,10 @@ TEST_F(ResourceManagerTest, FinishingIsHeardAtOnceAndFoldersGoAfterTheLastContai
   pb::FinishApplicationMasterRequest finish;
   *finish.mutable_attempt_id() = ToProto(master.id);
   finish.set_final_status(pb::APP_SUCCEEDED);
-  EXPECT_THAT(manager_.FinishMaster("bob", finish, now_),
+  EXPECT_THAT(manager_->FinishMaster("bob", finish, now_),
               FailsWith(ErrorKind::kAccessDenied, "belongs to ann"));
-  EXPECT_OK(manager_.FinishMaster(kUser, finish, now_));
-  EXPECT_OK(manager_.FinishMaster(kUser, finish, now_));
+  EXPECT_OK(manager_->FinishMaster(kUser, finish, now_));
+  EXPECT_OK(manager_->FinishMaster(kUser, finish, now_));
   EXPECT_OK(Kill(kUser, master));
   EXPECT_EQ(Report(master).final_status(), pb::APP_SUCCEEDED);
   EXPECT_THAT(Heartbeat(node), IsEmpty());
@@ -322,8 +365,74 @@ TEST_F(ResourceManagerTest, OnlyTheOwnerKillsAndOldApplicationsAreForgotten) {
   EXPECT_OK(Kill(kUser, Must(Submit())));
   EXPECT_EQ(Report(oldest).state(), pb::APPLICATION_KILLED);
   EXPECT_OK(Kill(kUser, Must(Submit())));
-  EXPECT_THAT(manager_.Report(oldest.id.application),
+  Settle();
+  EXPECT_THAT(manager_->Report(oldest.id.application),
               FailsWith(ErrorKind::kApplicationNotFound, "does not know"));
+}
+
+TEST_F(ResourceManagerTest, AfterARestartAMasterHearsWhatBecameOfEachOfItsContainers) {
+  FakeNode a = Join("a");
+  FakeMaster master = Run(a);
+  const ContainerId running = Obtain(master);
+  FakeNode b = Join("b");
+  const ContainerId ended = Obtain(master);
+  Join("c");
+  const ContainerId on_dead_node = Obtain(master);
+  Restart();
+  const std::map<ContainerId, std::string> held = {
+      {running, "a"}, {ended, "b"}, {on_dead_node, "c"}};
+  EXPECT_THAT(manager_->CommandsFor(a.session), FailsWith(ErrorKind::kLeaseExpired, "restarted"));
+  EXPECT_THAT(RegisterAgain(master, held), FailsWith(ErrorKind::kRetriable, "awaits the node"));
+  Resume(a, {master.container(), running});
+  EXPECT_THAT(manager_->OnMasterHeartbeat(kUser, master.id, now_),
+              FailsWith(ErrorKind::kLeaseExpired, "register again"));
+  ASSERT_OK(RegisterAgain(master, held));
+  Ask(master);
+  EXPECT_THAT(Hear(master).allocated_containers(), IsEmpty())
+      << "the only node that is back is full";
+
+  Resume(b, {}, {{ended, 7}});
+  pb::AllocateResponse response = Hear(master);
+  ASSERT_THAT(response.completed_containers(), SizeIs(1));
+  EXPECT_EQ(response.completed_containers(0).exit_status(), 7);
+  const ContainerId fresh = FromProto(response.allocated_containers().at(0).id());
+  EXPECT_EQ(fresh.ToString(), "container_e02_1000_0001_01_000001");
+  EXPECT_EQ(Must(yarn::ParseContainerId(fresh.ToString())), fresh);
+  now_.time += 20s;
+  Heartbeat(b);
+  Pass(10s, &a, &master);
+  response = Hear(master);
+  EXPECT_EQ(response.updated_nodes().at(0).node_id().host(), "c");
+  EXPECT_EQ(FromProto(response.completed_containers().at(0)).id, on_dead_node);
+  EXPECT_EQ(Report(master).current_attempt_id().attempt_id(), 1);
+}
+
+TEST_F(ResourceManagerTest, AfterARestartWhatNeverRanIsStartedAndWhatWasKilledIsStopped) {
+  FakeNode node = Join("a");
+  const FakeMaster killed = Run(node);
+  ASSERT_OK(Kill(kUser, killed));
+  const FakeMaster unstarted = Must(Submit());
+  Restart();
+  Resume(node, {killed.container()});
+  const auto commands = Heartbeat(node);
+  EXPECT_EQ(FromProto(commands.at(0).stop_container()).id, killed.container());
+  EXPECT_EQ(FromProto(commands.at(1).start_master().container_token().identifier().id()).attempt,
+            (AttemptId{unstarted.id.application, 2}));
+  EXPECT_EQ(Report(killed).state(), pb::APPLICATION_KILLED);
+  EXPECT_GT(Must(Submit()).id, unstarted.id);
+}
+
+TEST_F(ResourceManagerTest, AnUnhealthyNodeGetsNothingUntilItRecovers) {
+  FakeNode node = Join("a");
+  pb::NodeManagerHeartbeatRequest request;
+  *request.mutable_session() = node.session;
+  request.set_illness("its disk is full");
+  ASSERT_OK(manager_->OnNodeHeartbeat(request, now_));
+  Must(Submit());
+  EXPECT_EQ(manager_->Nodes().nodes(0).node_state(), pb::NS_UNHEALTHY);
+  EXPECT_THAT(Heartbeat(node), IsEmpty());
+  Settle();
+  EXPECT_TRUE(Heartbeat(node).at(0).has_start_master());
 }
 
 }  // namespace

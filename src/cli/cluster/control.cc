@@ -144,7 +144,7 @@ absl::Status PollHdfs(const Configuration& configuration, int workers) {
 absl::Status PollYarn(const Configuration& configuration, int workers) {
   ASSIGN_OR_RETURN(const auto metrics,
                    yarn::Client(configuration).Metrics(workers, kReadyPollPatience));
-  if (metrics.num_node_managers() >= workers) return absl::OkStatus();
+  if (yarn::NodesAccountedFor(metrics) >= workers) return absl::OkStatus();
   return Error(ErrorKind::kRetriable, "{} of {} NodeManagers have registered",
                metrics.num_node_managers(), workers);
 }

@@ -11,6 +11,7 @@
 #include "common/keys/history.h"
 #include "common/keys/metadata.h"
 #include "common/keys/namenode.h"
+#include "common/keys/scheduler.h"
 #include "common/keys/topology.h"
 #include "common/keys/yarn.h"
 #include "common/net/socket.h"
@@ -27,6 +28,7 @@ using Path = std::filesystem::path;
 constexpr char kConfFolder[] = "conf";
 constexpr char kUnfinishedConfFolder[] = "conf.tmp";
 constexpr char kExcludeFile[] = "dfs.exclude";
+constexpr char kYarnExcludeFile[] = "yarn.exclude";
 constexpr char kShufflePortKey[] = "mapreduce.shuffle.port";
 
 std::string HostOf(int worker) { return fmt::format("127.0.0.{}", worker); }
@@ -89,6 +91,8 @@ std::map<std::string, std::string> GeneratedSettings(const Path& folder,
       {"dfs.client.local.interfaces", "${env.NM_HOST:-" + master_host + "}"},
       {"dfs.client.block.write.replace-datanode-on-failure.best-effort", "true"},
       {keys::kResourceManagerAddress.name(), address(master_host, 8032)},
+      {keys::kResourceManagerFolder.name(), root + "/data/resourcemanager"},
+      {keys::kExcludedNodes.name(), root + "/conf/" + kYarnExcludeFile},
       {keys::kNodeManagerHost.name(), worker_host},
       {keys::kNodeManagerLocalDirs.name(), root + "/data/nodemanager-" + worker},
       {keys::kNodeManagerLogDirs.name(), root + "/logs/nodemanager-" + worker},
@@ -161,6 +165,7 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
       break;
     case Role::kResourceManager:
       daemon.listens_on = {own.Get(keys::kResourceManagerAddress)};
+      daemon.data_dirs = {own.Get(keys::kResourceManagerFolder)};
       break;
     case Role::kHistoryServer: {
       ASSIGN_OR_RETURN(daemon.listens_on.emplace_back(),
@@ -263,7 +268,7 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Plan(const Path& folder, const Clus
   for (const auto& setting : settings) by_file[SiteFileOf(setting.first)].emplace_back(setting);
   for (const auto& [file, own] : by_file) layout.unsaved_files_[file] = SettingsToXml(own);
   layout.unsaved_files_["topology.table"] = TopologyTable(shape);
-  layout.unsaved_files_[kExcludeFile] = "";
+  layout.unsaved_files_[kExcludeFile] = layout.unsaved_files_[kYarnExcludeFile] = "";
   return layout;
 }
 

@@ -24,7 +24,8 @@ inline const TimeKey kHistoryMaxAge({
 inline const SizeKey kHistoryMaxBytes({
     .name = "tusk.history.max.bytes",
     .default_value = "4g",
-    .description = "The most that the records of jobs may take. The oldest go first.",
+    .description = "The most that the records of jobs may take, and likewise the timelines of "
+                   "applications. The oldest go first.",
 });
 inline const TimeKey kHistoryInterval({
     .name = "mapreduce.jobhistory.move.interval-ms",

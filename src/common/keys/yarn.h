@@ -22,7 +22,7 @@ inline const TextKey kResourceManagerBindHost({
 });
 inline const TimeKey kResourceManagerMaxWait({
     .name = "yarn.resourcemanager.connect.max-wait.ms",
-    .default_value = "30s",
+    .default_value = "15m",
     .description = "How long a running application and its client bear with an unreachable "
                    "ResourceManager.",
 });

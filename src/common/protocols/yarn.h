@@ -27,7 +27,8 @@ inline constexpr rpc::Method<pb::YarnEmpty, pb::GetClusterNodesResponse> kGetClu
 
 }  // namespace tusk::application_client_protocol
 
-// An attempt that is no longer the application's current one gets kAttemptNotFound.
+// An attempt that is no longer the application's current one gets kAttemptNotFound. One that must
+// register again, since the ResourceManager has restarted, gets kLeaseExpired.
 namespace tusk::application_master_protocol {
 
 inline constexpr std::string_view kName = "org.apache.hadoop.yarn.api.ApplicationMasterProtocolPB";

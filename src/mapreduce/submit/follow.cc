@@ -6,7 +6,7 @@
 namespace tusk::mapreduce {
 namespace {
 
-// A job that waits this long for its master is told why.
+// A job that waits this long for room is told why.
 constexpr Duration kPatience = 2s;
 
 pb::JobProgress ProgressOf(const pb::ApplicationReport& report) {
@@ -32,8 +32,8 @@ absl::StatusOr<pb::ApplicationReport> FollowJob(yarn::Client& client, const yarn
     }
     failures_shown = progress.failures();
     if (yarn::HasEnded(report)) return report;
-    if (report.version() == known_version && report.state() == pb::APPLICATION_ACCEPTED &&
-        std::exchange(shown, report.diagnostics()) != report.diagnostics()) {
+    if (report.version() == known_version &&
+        std::exchange(shown, report.diagnostics()) != report.diagnostics() && !shown.empty()) {
       log.Warn(shown);
     }
     log.Progress(progress.maps(), progress.reduces());

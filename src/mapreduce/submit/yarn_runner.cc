@@ -78,22 +78,22 @@ Counters RunOnYarn(const JobRequest& request, bool is_installed) {
   plan.set_submit_time(RealClock().WallMillis());
 
   const yarn::ApplicationId id = OrThrow(client.NewApplication());
-  OrThrow(client.Submit(SubmissionOf(id, plan, configuration)));
+  const std::string job = "job_" + JobNumber(id);
+  pb::ApplicationSubmissionContext submission = SubmissionOf(id, plan, configuration);
+  submission.add_staging_uris(OutputCommitter(output, job, 1).WorkStem());
+  OrThrow(client.Submit(submission));
   LogInfo("number of splits:{}", plan.splits_size());
   LogInfo("Submitted application {}", id);
-  const std::string job = "job_" + JobNumber(id);
+
   JobLog log(job);
   if (request.in_background) return Counters();
   const OnInterrupt on_interrupt(
       [&] { LogWarning("the job goes on; `tusk job -kill {}` would end it", job); });
   const absl::StatusOr<pb::ApplicationReport> end = FollowJob(client, id, log);
-  // The master cleans up too, but only after it has reported the end, and not if it was killed or
-  // a restarted ResourceManager has forgotten it.
-  if (end.ok() || Is(end.status(), ErrorKind::kApplicationNotFound)) {
-    const int attempts = end.ok() ? yarn::FromProto(end->current_attempt_id()).number : 1;
-    OutputCommitter(std::move(output), job, attempts).CleanUp();
-  }
+  // The master cleans up too, but only after it has reported the end, and not if it was killed.
   OrThrow(end.status());
+  OutputCommitter(std::move(output), job, yarn::FromProto(end->current_attempt_id()).number)
+      .CleanUp();
   return OrThrow(ConcludeJob(*end, log));
 }
 

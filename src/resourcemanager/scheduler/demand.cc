@@ -1,59 +1,112 @@
 #include "resourcemanager/scheduler/demand.h"
 
+#include <algorithm>
+
 namespace tusk::resourcemanager {
 namespace {
 
-constexpr std::string_view kAnyPlace = "*";
-
-Demand::Shape ShapeOf(const Request& request) {
-  return {request.priority, request.size.memory_mb, request.size.vcores};
+bool Accepts(const Request& request, const NodeSpec& node) {
+  return std::ranges::count(request.avoided_hosts, node.host) == 0;
 }
 
 }  // namespace
 
-void Demand::Set(Request request) {
-  Remove(request.id);
-  if (request.anywhere) request.places.emplace_back(kAnyPlace);
-  if (request.count <= 0 || request.places.empty()) return;
-  for (const std::string& place : request.places) {
-    index_[ShapeOf(request)][place].insert(request.id);
+Demand::Serial Demand::Add(Request request, const NodePool& pool) {
+  constexpr size_t kSlack = 64;
+  if (indexed_ > 2 * requests_.size() + kSlack) {
+    by_place_.clear();
+    anywhere_ = indifferent_ = {};
+    indexed_ = 0;
+    for (const auto& [serial, entry] : requests_) Index(serial, entry);
   }
-  const int64_t id = request.id;
-  requests_.emplace(id, std::move(request));
+  const bool is_choosy =
+      !request.anywhere || std::ranges::any_of(request.places, [&](const std::string& place) {
+        return !pool.In(place).empty();
+      });
+  containers_ += request.count;
+  choosy_ += is_choosy ? 1 : 0;
+  const Serial serial = ++last_serial_;
+  Index(serial,
+        requests_.emplace_hint(requests_.end(), serial, Entry{std::move(request), is_choosy})
+            ->second);
+  return serial;
 }
 
-void Demand::Remove(int64_t id) {
-  const auto entry = requests_.extract(id);
-  if (entry.empty()) return;
-  const auto shape = index_.find(ShapeOf(entry.mapped()));
-  for (const std::string& place : entry.mapped().places) {
-    std::set<int64_t>& ids = shape->second[place];
-    ids.erase(id);
-    if (ids.empty()) shape->second.erase(place);
+void Demand::Index(Serial serial, const Entry& entry) {
+  ++indexed_;
+  for (const std::string& place : entry.places) by_place_[place].serials.push_back(serial);
+  if (entry.anywhere) anywhere_.serials.push_back(serial);
+  if (!entry.is_choosy) indifferent_.serials.push_back(serial);
+}
+
+void Demand::Remove(Serial serial) {
+  const auto found = requests_.find(serial);
+  containers_ -= found->second.count;
+  choosy_ -= found->second.is_choosy ? 1 : 0;
+  requests_.erase(found);
+}
+
+std::pair<int64_t, bool> Demand::Take(Serial serial) {
+  Entry& entry = requests_.at(serial);
+  --containers_;
+  const std::pair taken(entry.id, --entry.count > 0);
+  if (!taken.second) Remove(serial);
+  return taken;
+}
+
+std::optional<Demand::Serial> Demand::FirstIn(Line& line, const Node& node) {
+  for (size_t i = line.first; i < line.serials.size(); ++i) {
+    const auto found = requests_.find(line.serials[i]);
+    if (found == requests_.end()) {
+      if (i == line.first) ++line.first;
+    } else if (Accepts(found->second, node)) {
+      return found->first;
+    }
   }
-  if (shape->second.empty()) index_.erase(shape);
+  return std::nullopt;
 }
 
-std::vector<Demand::Shape> Demand::Shapes() const {
-  std::vector<Shape> shapes;
-  shapes.reserve(index_.size());
-  for (const auto& [shape, ids] : index_) shapes.push_back(shape);
-  return shapes;
+std::optional<Demand::Serial> Demand::FindAt(const Node& node, Locality locality) {
+  if (locality == Locality::kAny) return FirstIn(anywhere_, node);
+  if (locality == Locality::kIndifferent) return FirstIn(indifferent_, node);
+  const auto line = by_place_.find(locality == Locality::kNode ? node.host : node.rack);
+  return line == by_place_.end() ? std::nullopt : FirstIn(line->second, node);
 }
 
-std::optional<int64_t> Demand::Take(const Shape& shape, const NodeSpec& node, Locality locality) {
-  const auto places = index_.find(shape);
-  if (places == index_.end()) return std::nullopt;
-  std::string_view place = kAnyPlace;
-  if (locality == Locality::kNode) place = node.host;
-  if (locality == Locality::kRack) place = node.rack;
-  const auto ids = places->second.find(place);
-  if (ids == places->second.end()) return std::nullopt;
-  for (const int64_t id : ids->second) {
-    Request& request = requests_.at(id);
-    if (std::ranges::count(request.avoided_hosts, node.host) > 0) continue;
-    if (--request.count == 0) Remove(id);
-    return id;
+std::optional<Demand::Match> Demand::FindAmong(std::span<Node* const> nodes, Locality locality) {
+  if (locality == Locality::kIndifferent && choosy_ == std::ssize(requests_)) return std::nullopt;
+  for (Node* node : nodes) {
+    if (const std::optional<Serial> serial = FindAt(*node, locality))
+      return Match{node, *serial, locality};
+  }
+  return std::nullopt;
+}
+
+std::optional<Demand::Match> Demand::FindFromRequests(const NodePool& pool, const Resource& size,
+                                                      Locality locality, int64_t round) {
+  Cursor& cursor = locality == Locality::kNode ? host_cursor_ : rack_cursor_;
+  if (cursor.round != round) cursor = {round, 0};
+  for (auto entry = requests_.lower_bound(cursor.next); entry != requests_.end(); ++entry) {
+    Node* best = nullptr;
+    for (const std::string& place : entry->second.places) {
+      if (place.starts_with('/') != (locality == Locality::kRack)) continue;
+      const NodePool::Nodes& nodes = pool.In(place);
+      const auto found = std::ranges::find_if(nodes, [&](const Node* node) {
+        return node->Offers(size) && Accepts(entry->second, *node);
+      });
+      if (found != nodes.end() && (best == nullptr || (*found)->free.vcores > best->free.vcores))
+        best = *found;
+    }
+    if (best != nullptr) return Match{best, entry->first, locality};
+    cursor.next = entry->first + 1;
+  }
+  return std::nullopt;
+}
+
+std::optional<Demand::Match> Demand::FindBest(Node& node) {
+  for (const Locality locality : {Locality::kNode, Locality::kRack, Locality::kAny}) {
+    if (const std::optional<Serial> serial = FindAt(node, locality))
+      return Match{&node, *serial, locality};
   }
   return std::nullopt;
 }

@@ -2,54 +2,86 @@
 
 namespace tusk::resourcemanager {
 
-void NodePool::AddNode(const NodeSpec& spec) {
-  const auto [entry, added] = nodes_.emplace(spec.key, Node{spec, spec.capacity, {}});
-  TUSK_CHECK(added);
-  by_room_.insert(&entry->second);
-  capacity_ += spec.capacity;
-  free_ += spec.capacity;
+void NodePool::Add(const NodeSpec& spec) {
+  Node& node = nodes_[spec.key] = {spec, spec.capacity};
+  node.freed_at = ++changes_;
+  for (const std::string& place : {node.host, node.rack}) by_place_[place].push_back(&node);
+  List(node);
 }
 
-void NodePool::RemoveNode(NodeKey key) {
-  const Node& node = nodes_.at(key);
-  TUSK_CHECK(node.free == node.capacity);
-  capacity_ -= node.capacity;
-  free_ -= node.capacity;
-  by_room_.erase(&node);
-  nodes_.erase(key);
+void NodePool::Remove(Node& node) {
+  Unlist(node);
+  for (const std::string& place : {node.host, node.rack}) {
+    std::erase(by_place_[place], &node);
+    if (by_place_[place].empty()) by_place_.erase(place);
+  }
+  nodes_.erase(NodeKey{node.key});
 }
 
-void NodePool::Allocate(const Allocation& allocation) {
-  TUSK_CHECK(containers_.emplace(allocation.id, allocation).second);
-  Charge(allocation, allocation.size);
+void NodePool::SetOpen(Node& node, bool is_open) {
+  Unlist(node);
+  node.is_open = is_open;
+  List(node);
 }
 
-void NodePool::Release(const ContainerId& id) {
-  const auto entry = containers_.extract(id);
-  TUSK_CHECK(!entry.empty());
-  Charge(entry.mapped(), Resource() - entry.mapped().size);
+void NodePool::SetReserved(Node& node, bool is_reserved) {
+  Unlist(node);
+  node.is_reserved = is_reserved;
+  List(node);
 }
 
-void NodePool::Charge(const Allocation& allocation, const Resource& amount) {
-  Node& node = nodes_.at(allocation.node);
-  TUSK_CHECK(amount.FitsIn(node.free));
-  auto place = by_room_.extract(&node);
+void NodePool::Charge(Node& node, const Resource& amount, bool is_master) {
+  Unlist(node);
   node.free -= amount;
-  by_room_.insert(std::move(place));
-  free_ -= amount;
-  if (IsMaster(allocation.id)) {
-    node.masters += amount;
-    masters_ += amount;
+  if (is_master) node.masters += amount;
+  if (amount.memory_mb < 0) node.freed_at = ++changes_;
+  List(node);
+}
+
+void NodePool::Unlist(Node& node) {
+  if (!node.is_open) return;
+  --open_count_;
+  capacity_ -= node.capacity;
+  free_ -= node.free;
+  if (node.is_reserved) return;
+  const auto group = by_free_vcores_.find(node.free.vcores);
+  group->second.erase({-node.free.memory_mb, node.key, &node});
+  if (group->second.empty()) by_free_vcores_.erase(group);
+}
+
+void NodePool::List(Node& node) {
+  if (!node.is_open) return;
+  ++open_count_;
+  capacity_ += node.capacity;
+  free_ += node.free;
+  if (!node.is_reserved)
+    by_free_vcores_[node.free.vcores].insert({-node.free.memory_mb, node.key, &node});
+}
+
+bool NodePool::HasRoom(const Resource& size) const {
+  for (const auto& [vcores, group] : by_free_vcores_) {
+    if (vcores < size.vcores) break;
+    if (-std::get<0>(*group.begin()) >= size.memory_mb) return true;
+  }
+  return false;
+}
+
+void NodePool::FindRoom(const Resource& size, size_t most, Nodes& found) const {
+  found.clear();
+  for (const auto& [vcores, group] : by_free_vcores_) {
+    if (vcores < size.vcores) return;
+    for (const auto& [negated_memory, key, node] : group) {
+      if (-negated_memory < size.memory_mb) break;
+      found.push_back(node);
+      if (found.size() == most) return;
+    }
   }
 }
 
-std::vector<const NodePool::Node*> NodePool::NodesWithRoom(const Resource& size) const {
-  std::vector<const Node*> found;
-  for (const Node* node : by_room_) {
-    if (node->free.vcores < size.vcores) break;
-    if (size.FitsIn(node->free)) found.push_back(node);
-  }
-  return found;
+const NodePool::Nodes& NodePool::In(const std::string& place) const {
+  static const Nodes kNone;
+  const auto found = by_place_.find(place);
+  return found == by_place_.end() ? kNone : found->second;
 }
 
 }  // namespace tusk::resourcemanager

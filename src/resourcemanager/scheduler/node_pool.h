@@ -1,57 +1,71 @@
 #pragma once
 
-#include <map>
-#include <set>
+#include <string>
+#include <string_view>
 #include <tuple>
 #include <vector>
 
-#include "resourcemanager/scheduler/scheduler.h"
+#include <absl/container/btree_map.h>
+#include <absl/container/btree_set.h>
+#include <absl/container/flat_hash_map.h>
+#include <absl/container/node_hash_map.h>
+
+#include "resourcemanager/scheduler/records.h"
 
 namespace tusk::resourcemanager {
 
-// The books of any scheduler: which containers hold room on which nodes.
+// The nodes, indexed so that finding one with room takes no scan.
 class NodePool {
  public:
   struct Node : NodeSpec {
-    Resource free;
-    Resource masters;  // The part of the used room that masters hold.
-
+    bool Offers(const Resource& size) const { return is_open && !is_reserved && size.FitsIn(free); }
     // What tasks would have once all that are running had ended.
     Resource RoomForTasks() const { return capacity - masters; }
+
+    Resource free;
+    Resource masters;  // The part of the used room that masters hold.
+    bool is_open = true;
+    bool is_reserved = false;
+    int64_t freed_at = 0;  // The pool's count of changes, when it last gained room.
   };
+  using Nodes = std::vector<Node*>;
 
-  void AddNode(const NodeSpec& spec);
-  void RemoveNode(NodeKey key);
-  // The node must have the room.
-  void Allocate(const Allocation& allocation);
-  void Release(const ContainerId& id);
+  void Add(const NodeSpec& spec);
+  void Remove(Node& node);
+  // A closed node takes nothing new, and is not part of the capacity.
+  void SetOpen(Node& node, bool is_open);
+  void SetReserved(Node& node, bool is_reserved);
+  // A negative `amount` gives room back.
+  void Charge(Node& node, const Resource& amount, bool is_master);
 
-  // The nodes that have room for `size`, those with the most first. Valid until they are removed.
-  std::vector<const Node*> NodesWithRoom(const Resource& size) const;
+  bool HasRoom(const Resource& size) const;
+  // Replaces `found` with up to `most` nodes that offer `size`, those with the most room first.
+  void FindRoom(const Resource& size, size_t most, Nodes& found) const;
+  // Those of a host or a rack.
+  const Nodes& In(const std::string& place) const;
 
-  const std::map<NodeKey, Node>& nodes() const { return nodes_; }
-  const std::map<ContainerId, Allocation>& containers() const { return containers_; }
+  Node& At(NodeKey key) { return nodes_.at(key); }
+  const absl::node_hash_map<NodeKey, Node>& nodes() const { return nodes_; }
+  int64_t changes() const { return changes_; }
+  // These are of the open nodes.
+  size_t open_count() const { return open_count_; }
   const Resource& capacity() const { return capacity_; }
   const Resource& free() const { return free_; }
-  const Resource& masters() const { return masters_; }
 
  private:
-  struct RoomiestFirst {
-    bool operator()(const Node* a, const Node* b) const {
-      return std::tie(b->free.vcores, b->free.memory_mb, a->key) <
-             std::tie(a->free.vcores, a->free.memory_mb, b->key);
-    }
-  };
+  using Entry = std::tuple<int64_t, NodeKey, Node*>;  // By falling free memory.
 
-  // A negative `amount` gives room back.
-  void Charge(const Allocation& allocation, const Resource& amount);
+  // Every change to a node lies between these.
+  void Unlist(Node& node);
+  void List(Node& node);
 
-  std::map<NodeKey, Node> nodes_;
-  std::set<const Node*, RoomiestFirst> by_room_;
-  std::map<ContainerId, Allocation> containers_;
+  absl::node_hash_map<NodeKey, Node> nodes_;
+  absl::flat_hash_map<std::string, Nodes> by_place_;
+  absl::btree_map<int64_t, absl::btree_set<Entry>, std::greater<>> by_free_vcores_;
+  size_t open_count_ = 0;
   Resource capacity_;
   Resource free_;
-  Resource masters_;
+  int64_t changes_ = 0;
 };
 
 }  // namespace tusk::resourcemanager
