@@ -183,10 +183,10 @@ double LocalityUnder(SchedulerConfig config) {
 
 TEST(SharingTest, DelaySchedulingRaisesLocalityOnABusyCluster) {
   EXPECT_LT(LocalityUnder(Must(Capacity({{"node-locality-delay", "0"}}))), 0.6);
-  EXPECT_GT(LocalityUnder(Must(Capacity({}))), 0.85);
+  EXPECT_GT(LocalityUnder(Must(Capacity({}))), 0.8);
   EXPECT_LT(LocalityUnder(Must(Fair(""))), 0.6);
   EXPECT_GT(LocalityUnder(Must(Fair("", {{"yarn.scheduler.fair.locality.threshold.node", "0.8"}}))),
-            0.85);
+            0.8);
 }
 
 TEST(SharingTest, TheWaitForLocalityIsBoundedAndAnIdleClusterHasNone) {

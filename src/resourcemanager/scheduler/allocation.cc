@@ -12,6 +12,13 @@ constexpr Duration kReviewInterval = 100ms;
 constexpr size_t kMaxOffers = 64;
 constexpr size_t kNodesPerReservation = 10;
 
+// Whether taking `size` from `free` leaves less of something that `awaited` would be short of.
+bool Delays(const Resource& size, const Resource& awaited, const Resource& free) {
+  const Resource left = free - size;
+  return (size.memory_mb > 0 && left.memory_mb < awaited.memory_mb) ||
+         (size.vcores > 0 && left.vcores < awaited.vcores);
+}
+
 }  // namespace
 
 Decisions Scheduler::Schedule(MonoTime now) {
@@ -84,7 +91,8 @@ bool Scheduler::Serve(Need& need) {
   if (!match) return false;
   if (reservations_.size() <= pool_.open_count() / kNodesPerReservation) {
     for (Need* earlier : passed_over_) {
-      if (std::ssize(earlier->reserved) < earlier->demand.containers() &&
+      if (Delays(need.size, earlier->size, match->node->free) &&
+          std::ssize(earlier->reserved) < earlier->demand.containers() &&
           IsWithinLimits(*earlier) && CouldHold(*match->node, *earlier)) {
         Reserve(*match->node, *earlier, /*awaits_preemption=*/false);
         return true;

@@ -14,10 +14,10 @@ bool Accepts(const Request& request, const NodeSpec& node) {
 Demand::Serial Demand::Add(Request request, const NodePool& pool) {
   constexpr size_t kSlack = 64;
   if (indexed_ > 2 * requests_.size() + kSlack) {
-    by_place_.clear();
+    by_place_.erase(by_place_.begin(), by_place_.end());  // Unlike clear, it keeps the memory.
     anywhere_ = indifferent_ = {};
     indexed_ = 0;
-    for (const auto& [serial, entry] : requests_) Index(serial, entry);
+    for (const auto& [serial, entry] : requests_) Index(serial, *entry);
   }
   const bool is_choosy =
       !request.anywhere || std::ranges::any_of(request.places, [&](const std::string& place) {
@@ -25,29 +25,32 @@ Demand::Serial Demand::Add(Request request, const NodePool& pool) {
       });
   containers_ += request.count;
   choosy_ += is_choosy ? 1 : 0;
+  avoiding_ += request.avoided_hosts.empty() ? 0 : 1;
   const Serial serial = ++last_serial_;
-  Index(serial,
-        requests_.emplace_hint(requests_.end(), serial, Entry{std::move(request), is_choosy})
-            ->second);
+  auto entry = std::make_unique<Entry>(Entry{std::move(request), is_choosy});
+  Index(serial, *entry);
+  requests_.emplace_hint(requests_.end(), serial, std::move(entry));
   return serial;
 }
 
 void Demand::Index(Serial serial, const Entry& entry) {
   ++indexed_;
-  for (const std::string& place : entry.places) by_place_[place].serials.push_back(serial);
+  for (const std::string& place : entry.places) by_place_.prefetch(KeyOf(place));
+  for (const std::string& place : entry.places) by_place_[KeyOf(place)].serials.push_back(serial);
   if (entry.anywhere) anywhere_.serials.push_back(serial);
   if (!entry.is_choosy) indifferent_.serials.push_back(serial);
 }
 
 void Demand::Remove(Serial serial) {
   const auto found = requests_.find(serial);
-  containers_ -= found->second.count;
-  choosy_ -= found->second.is_choosy ? 1 : 0;
+  containers_ -= found->second->count;
+  choosy_ -= found->second->is_choosy ? 1 : 0;
+  avoiding_ -= found->second->avoided_hosts.empty() ? 0 : 1;
   requests_.erase(found);
 }
 
 std::pair<int64_t, bool> Demand::Take(Serial serial) {
-  Entry& entry = requests_.at(serial);
+  Entry& entry = *requests_.at(serial);
   --containers_;
   const std::pair taken(entry.id, --entry.count > 0);
   if (!taken.second) Remove(serial);
@@ -59,7 +62,7 @@ std::optional<Demand::Serial> Demand::FirstIn(Line& line, const Node& node) {
     const auto found = requests_.find(line.serials[i]);
     if (found == requests_.end()) {
       if (i == line.first) ++line.first;
-    } else if (Accepts(found->second, node)) {
+    } else if (avoiding_ == 0 || Accepts(*found->second, node)) {
       return found->first;
     }
   }
@@ -69,7 +72,7 @@ std::optional<Demand::Serial> Demand::FirstIn(Line& line, const Node& node) {
 std::optional<Demand::Serial> Demand::FindAt(const Node& node, Locality locality) {
   if (locality == Locality::kAny) return FirstIn(anywhere_, node);
   if (locality == Locality::kIndifferent) return FirstIn(indifferent_, node);
-  const auto line = by_place_.find(locality == Locality::kNode ? node.host : node.rack);
+  const auto line = by_place_.find(locality == Locality::kNode ? node.host_key : node.rack_key);
   return line == by_place_.end() ? std::nullopt : FirstIn(line->second, node);
 }
 
@@ -88,11 +91,11 @@ std::optional<Demand::Match> Demand::FindFromRequests(const NodePool& pool, cons
   if (cursor.round != round) cursor = {round, 0};
   for (auto entry = requests_.lower_bound(cursor.next); entry != requests_.end(); ++entry) {
     Node* best = nullptr;
-    for (const std::string& place : entry->second.places) {
+    for (const std::string& place : entry->second->places) {
       if (place.starts_with('/') != (locality == Locality::kRack)) continue;
       const NodePool::Nodes& nodes = pool.In(place);
       const auto found = std::ranges::find_if(nodes, [&](const Node* node) {
-        return node->Offers(size) && Accepts(entry->second, *node);
+        return node->Offers(size) && Accepts(*entry->second, *node);
       });
       if (found != nodes.end() && (best == nullptr || (*found)->free.vcores > best->free.vcores))
         best = *found;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -66,14 +67,15 @@ class Demand {
   void Index(Serial serial, const Entry& entry);
   std::optional<Serial> FirstIn(Line& line, const Node& node);
 
-  absl::btree_map<Serial, Entry> requests_;
-  absl::flat_hash_map<std::string, Line> by_place_;
+  absl::btree_map<Serial, std::unique_ptr<Entry>> requests_;
+  absl::flat_hash_map<PlaceKey, Line> by_place_;
   Line anywhere_;
   Line indifferent_;
   size_t indexed_ = 0;  // Requests, some of which may have gone.
   Serial last_serial_ = 0;
   int64_t containers_ = 0;
   int64_t choosy_ = 0;
+  int64_t avoiding_ = 0;
   Cursor host_cursor_;
   Cursor rack_cursor_;
 };

@@ -3,15 +3,15 @@
 namespace tusk::resourcemanager {
 
 void NodePool::Add(const NodeSpec& spec) {
-  Node& node = nodes_[spec.key] = {spec, spec.capacity};
+  Node& node = nodes_[spec.key] = {spec, spec.capacity, KeyOf(spec.host), KeyOf(spec.rack)};
   node.freed_at = ++changes_;
-  for (const std::string& place : {node.host, node.rack}) by_place_[place].push_back(&node);
+  for (const PlaceKey place : {node.host_key, node.rack_key}) by_place_[place].push_back(&node);
   List(node);
 }
 
 void NodePool::Remove(Node& node) {
   Unlist(node);
-  for (const std::string& place : {node.host, node.rack}) {
+  for (const PlaceKey place : {node.host_key, node.rack_key}) {
     std::erase(by_place_[place], &node);
     if (by_place_[place].empty()) by_place_.erase(place);
   }
@@ -80,7 +80,7 @@ void NodePool::FindRoom(const Resource& size, size_t most, Nodes& found) const {
 
 const NodePool::Nodes& NodePool::In(const std::string& place) const {
   static const Nodes kNone;
-  const auto found = by_place_.find(place);
+  const auto found = by_place_.find(KeyOf(place));
   return found == by_place_.end() ? kNone : found->second;
 }
 

@@ -14,6 +14,10 @@
 
 namespace tusk::resourcemanager {
 
+// Stands for a host's or a rack's name, which would cost a cache miss each time that it was read.
+using PlaceKey = uint64_t;
+inline PlaceKey KeyOf(std::string_view place) { return std::hash<std::string_view>()(place); }
+
 // The nodes, indexed so that finding one with room takes no scan.
 class NodePool {
  public:
@@ -23,6 +27,8 @@ class NodePool {
     Resource RoomForTasks() const { return capacity - masters; }
 
     Resource free;
+    PlaceKey host_key = 0;
+    PlaceKey rack_key = 0;
     Resource masters;  // The part of the used room that masters hold.
     bool is_open = true;
     bool is_reserved = false;
@@ -60,7 +66,7 @@ class NodePool {
   void List(Node& node);
 
   absl::node_hash_map<NodeKey, Node> nodes_;
-  absl::flat_hash_map<std::string, Nodes> by_place_;
+  absl::flat_hash_map<PlaceKey, Nodes> by_place_;
   absl::btree_map<int64_t, absl::btree_set<Entry>, std::greater<>> by_free_vcores_;
   size_t open_count_ = 0;
   Resource capacity_;
