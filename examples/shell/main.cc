@@ -7,6 +7,7 @@
 #include "common/log.h"
 #include "common/text.h"
 #include "master.h"
+#include "yarn/application_logs.h"
 #include "yarn/client.h"
 #include "yarn/environment.h"
 #include "yarn/local_resources.h"
@@ -96,6 +97,10 @@ absl::Status RunClient(Arguments args) {
         std::exchange(shown, report.diagnostics()) != report.diagnostics() && !shown.empty()) {
       tusk::LogInfo("{}", shown);
     }
+  }
+  if (const absl::Status printed = yarn::PrintStandardOutputs(configuration, id, stdout);
+      !printed.ok()) {
+    tusk::LogWarning("some output is missing: {}", printed);
   }
   if (report.final_status() == tusk::pb::APP_SUCCEEDED) return absl::OkStatus();
   return tusk::MakeError(tusk::ErrorKind::kIo, report.diagnostics());

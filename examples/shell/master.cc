@@ -49,8 +49,10 @@ class ShellMaster final : public yarn::MasterListener {
     const int number = running_.extract(exit.id).mapped();
     if (exit.status == yarn::kExitAborted || exit.status == yarn::kExitPreempted)
       return Ask(number);
-    if (exit.status != 0 && failures_++ == 0)
-      first_failure_ = fmt::format("{}: {}", exit.id, exit.diagnostics);
+    if (exit.status != 0 && failures_++ == 0) {
+      const char* hint = exit.status == yarn::kExitOverMemory ? "--memory is too low: it was " : "";
+      first_failure_ = fmt::format("{}: {}{}", exit.id, hint, exit.diagnostics);
+    }
     if (++done_ < count_) return yarn_.SetProgress(static_cast<float>(done_) / count_, "");
     Finish(failures_ == 0 ? ""
                           : fmt::format("{} of {} commands failed, first {}", failures_, count_,

@@ -2,6 +2,7 @@
 
 #include "common/executor.h"
 #include "common/keys/history.h"
+#include "common/keys/logs.h"
 #include "common/log.h"
 #include "common/protocols/history.h"
 #include "common/rpc/grpc_server.h"
@@ -10,6 +11,7 @@
 #include "fs/glob.h"
 #include "historyserver/job_history.h"
 #include "historyserver/timelines.h"
+#include "historyserver/user_files.h"
 #include "mapreduce/history_client.h"
 
 namespace tusk::historyserver {
@@ -70,6 +72,11 @@ class Server : public Daemon {
         Warn(store->Trim(limits_, RealClock().WallMillis()));
     });
     collector_.Every(interval_, [this] { Warn(CollectLeftRecords()); });
+    const Duration given = configuration_.Get(keys::kCollectedLogsInterval);
+    const Duration trim_interval = given > 0s ? given : 1h;
+    // Soon after the start too, for a cluster that never runs for long.
+    collector_.PostAfter(std::min(interval_, trim_interval), [this] { TrimUserFiles(); });
+    collector_.Every(trim_interval, [this] { TrimUserFiles(); });
     LogInfo("listening on {}", server_->address());
     return absl::OkStatus();
   }
@@ -88,6 +95,11 @@ class Server : public Daemon {
 
   static void Warn(const absl::Status& status) {
     if (!status.ok()) LogWarning("{}", status);
+  }
+
+  void TrimUserFiles() const {
+    Warn(TrimCollectedLogs(configuration_, RealClock().WallMillis()));
+    Warn(TrimShippedFiles(configuration_, "/user", RealClock().WallMillis()));
   }
 
   // Only HDFS holds this process to what the application's user may do.

@@ -37,7 +37,8 @@ ContainerManager::ContainerManager(const Configuration& configuration,
                                    Reporter reporter)
     : storage_(std::move(storage)),
       localizer_(configuration, *storage_),
-      launcher_(configuration, *storage_, localizer_),
+      logs_(configuration, storage_->log_roots()),
+      launcher_(configuration, localizer_, logs_),
       reporter_(std::move(reporter)) {
   for (std::unique_ptr<yarn::AuxService>& service : services) {
     std::string name = service->Name();
@@ -47,6 +48,7 @@ ContainerManager::ContainerManager(const Configuration& configuration,
 
 void ContainerManager::Serve(rpc::Service& service) {
   namespace protocol = container_management_protocol;
+  logs_.Serve(service);
   service.Handle(protocol::kStartContainers, [this](auto& caller, auto request, auto reply) {
     reply(StartContainers(caller.user, std::move(request)));
   });
@@ -89,6 +91,7 @@ pb::StopContainersResponse ContainerManager::StopContainers(
 pb::RegisterNodeManagerRequest ContainerManager::Register(uint64_t grant_key, const Address& node) {
   const std::lock_guard lock(mutex_);
   node_ = node;
+  logs_.Start(node);
   return table_.Register(grant_key);
 }
 
@@ -159,12 +162,18 @@ absl::Status ContainerManager::Start(pb::StartContainerRequest request) {
 
 void ContainerManager::RunContainer(const pb::StartContainerRequest& request, const Address& node,
                                     StopSwitch& stop) {
-  const ContainerExit exit = launcher_.Run(request, node, stop);
+  const pb::ContainerGrant& grant = request.container_token().identifier();
+  const ContainerId id = FromProto(grant.id());
+  const absl::StatusOr<Placement> placement = storage_->Place(grant.user(), id);
+  // Without a good disk the node is closing, which is no fault of the container's.
+  const ContainerExit exit =
+      placement.ok()
+          ? launcher_.Run(request, *placement, node, stop)
+          : ContainerExit{id, yarn::kExitAborted, std::string(MessageOf(placement.status()))};
   std::unique_lock lock(mutex_);
   CarryOut(table_.OnExited(exit));
   lock.unlock();
-  const std::string& user = request.container_token().identifier().user();
-  storage_->Discard(storage_->WorkingFolder(user, exit.id));
+  if (placement.ok()) storage_->Discard(placement->working_folder);
   lock.lock();
   threads_.erase(exit.id);
   thread_ended_.notify_all();
@@ -179,6 +188,7 @@ void ContainerManager::CarryOut(const Commands& commands) {
   for (const auto& [application, user] : commands.clean_up) {
     for (const auto& [name, service] : services_) service->OnApplicationFinished(application);
     localizer_.Forget(application);
+    logs_.OnApplicationEnded(application);
     for (const Path& folder : storage_->ApplicationFolders(user, application)) {
       storage_->Discard(folder);
     }

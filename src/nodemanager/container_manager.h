@@ -26,7 +26,7 @@ class ContainerManager {
                    std::vector<std::unique_ptr<yarn::AuxService>> services, Reporter reporter);
   ~ContainerManager() { EndSession(); }
 
-  // Adds the calls of application masters. The server must stop before this object does.
+  // Adds the calls of masters and of readers of logs. The server must stop before this object does.
   void Serve(rpc::Service& service);
 
   // As ContainerTable::Register. `node` is how masters reach this NodeManager.
@@ -40,6 +40,7 @@ class ContainerManager {
   void FinishApplication(const ApplicationId& id);
 
   std::vector<ContainerId> Running();
+  LocalStorage& storage() { return *storage_; }
 
  private:
   pb::StartContainersResponse StartContainers(const std::string& user,
@@ -56,6 +57,7 @@ class ContainerManager {
 
   const std::unique_ptr<LocalStorage> storage_;
   Localizer localizer_;
+  LogStore logs_;
   Launcher launcher_;
   const Reporter reporter_;
 

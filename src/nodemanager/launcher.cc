@@ -1,11 +1,14 @@
 #include "nodemanager/launcher.h"
 
+#include <poll.h>
 #include <sys/prctl.h>
 
 #include <csignal>
 
 #include "common/bytes.h"
 #include "common/disk.h"
+#include "common/keys/logs.h"
+#include "common/keys/nodemanager.h"
 #include "common/keys/yarn.h"
 #include "common/system.h"
 #include "common/text.h"
@@ -22,8 +25,18 @@ using yarn::ContainerExit;
 using yarn::FromProto;
 
 constexpr int kSignalBase = 128;
+constexpr Duration kWatchInterval = 250ms;
 
-ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report, const Path& logs) {
+Cgroups::Options CgroupOptions(const Configuration& configuration) {
+  const int64_t vcores = configuration.Get(keys::kNodeManagerVcores);
+  return {.node_vcores = vcores > 0 ? vcores : yarn::MachineCapacity().vcores,
+          .cores = UsableCores(),
+          .limit_memory = configuration.Get(keys::kEnforceContainerMemory),
+          .strict_cpu = configuration.Get(keys::kStrictCpu)};
+}
+
+ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report,
+                       const ContainerCgroup& cgroup, const LogFolder& logs) {
   std::vector<int64_t> fields;
   for (const std::string_view field : Split(report, ' ')) {
     fields.push_back(ParseInt(field).value_or(0));
@@ -31,7 +44,13 @@ ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report,
   const bool keeper_died = fields.size() != 3;
   ContainerExit exit{.id = FromProto(grant.id()),
                      .status = keeper_died ? kSignalBase + SIGKILL : static_cast<int>(fields[0])};
-  if (keeper_died) {
+  if (const std::optional<int64_t> peak = cgroup.PeakIfKilled()) {
+    exit.status = yarn::kExitOverMemory;
+    exit.diagnostics = fmt::format(
+        "killed for using {} MB of real memory and needing more than its limit of {} MB; ask for "
+        "larger containers, or use less",
+        (*peak + kMiB / 2) / kMiB, grant.resource().memory());
+  } else if (keeper_died) {
     exit.diagnostics = fmt::format("its {} died", kKeeperExecutable);
   } else if (fields[2] != 0) {
     exit.status = yarn::kExitOverMemory;
@@ -44,7 +63,7 @@ ContainerExit Conclude(const pb::ContainerGrant& grant, std::string_view report,
   } else {
     exit.diagnostics = yarn::DescribeExit(exit.status);
   }
-  exit.diagnostics += yarn::DescribeLogEnd(logs / "stderr");
+  if (logs.Has("stderr")) exit.diagnostics += yarn::DescribeLogEnd(logs.path() / "stderr");
   return exit;
 }
 
@@ -77,9 +96,12 @@ absl::Status Launcher::PrepareProcess() {
   return absl::OkStatus();
 }
 
-Launcher::Launcher(const Configuration& configuration, LocalStorage& storage, Localizer& localizer)
-    : storage_(storage),
-      localizer_(localizer),
+Launcher::Launcher(const Configuration& configuration, Localizer& localizer, LogStore& logs)
+    : localizer_(localizer),
+      logs_(logs),
+      cgroups_(configuration.Get(keys::kUseCgroups) ? OwnCgroups() : std::vector<CgroupFolder>(),
+               CgroupOptions(configuration)),
+      max_log_bytes_(configuration.Get(keys::kContainerLogMaxBytes)),
       bin_folder_(ExecutablePath().parent_path()),
       enforce_memory_(configuration.Get(keys::kEnforceContainerMemory)),
       sample_interval_(configuration.Get(keys::kContainerMonitorInterval)),
@@ -92,38 +114,39 @@ Launcher::Launcher(const Configuration& configuration, LocalStorage& storage, Lo
   }
 }
 
-ContainerExit Launcher::Run(const pb::StartContainerRequest& request, const Address& node,
-                            StopSwitch& stop) {
-  absl::StatusOr<ContainerExit> exit = TryRun(request, node, stop);
+ContainerExit Launcher::Run(const pb::StartContainerRequest& request, const Placement& placement,
+                            const Address& node, StopSwitch& stop) {
+  const yarn::ContainerId id = FromProto(request.container_token().identifier().id());
+  absl::StatusOr<ContainerExit> exit = TryRun(request, placement, node, stop);
+  logs_.OnContainerEnded(id, LogFolder(placement.log_root, id).Cap(max_log_bytes_));
   if (exit.ok()) return *std::move(exit);
-  return {FromProto(request.container_token().identifier().id()), yarn::kExitNotStarted,
-          std::string(MessageOf(exit.status()))};
+  return {id, yarn::kExitNotStarted, std::string(MessageOf(exit.status()))};
 }
 
 absl::StatusOr<ContainerExit> Launcher::TryRun(const pb::StartContainerRequest& request,
-                                               const Address& node, StopSwitch& stop) {
+                                               const Placement& placement, const Address& node,
+                                               StopSwitch& stop) {
   const pb::ContainerGrant& grant = request.container_token().identifier();
   const yarn::ContainerId id = FromProto(grant.id());
-  RETURN_IF_ERROR(PrepareFolders(request, stop));
-  SpawnOptions options{.environment = EnvironmentFor(request, node),
-                       .folder = storage_.WorkingFolder(grant.user(), id),
+  RETURN_IF_ERROR(logs_.OnContainerStarting(grant.user(), id, placement.log_root));
+  RETURN_IF_ERROR(PrepareFolders(request, placement, stop));
+  const std::unique_ptr<ContainerCgroup> cgroup = cgroups_.Make(id, FromProto(grant.resource()));
+  SpawnOptions options{.environment = EnvironmentFor(request, placement, node),
+                       .folder = placement.working_folder,
                        .new_session = true};
-  options.argv = KeeperArgv(request, *options.environment);
-  const Path logs = storage_.LogFolder(id);
-  ASSIGN_OR_RETURN(const std::string report, RunKeeper(std::move(options), logs, stop));
-  return Conclude(grant, report, logs);
+  options.argv = KeeperArgv(request, *options.environment, cgroup->entrances().size());
+  const LogFolder logs(placement.log_root, id);
+  ASSIGN_OR_RETURN(const std::string report, RunKeeper(std::move(options), logs, *cgroup, stop));
+  return Conclude(grant, report, *cgroup, logs);
 }
 
 absl::Status Launcher::PrepareFolders(const pb::StartContainerRequest& request,
-                                      const StopSwitch& stop) {
+                                      const Placement& placement, const StopSwitch& stop) {
   const pb::ContainerGrant& grant = request.container_token().identifier();
   const yarn::ContainerId id = FromProto(grant.id());
-  for (const Path& folder : storage_.ApplicationFolders(grant.user(), id.application())) {
-    RETURN_IF_ERROR(MakeFolders(folder));
-  }
-  const Path working = storage_.WorkingFolder(grant.user(), id);
+  for (const Path& folder : placement.application_folders) RETURN_IF_ERROR(MakeFolders(folder));
+  const Path& working = placement.working_folder;
   RETURN_IF_ERROR(MakeFolders(working));
-  RETURN_IF_ERROR(MakeFolders(storage_.LogFolder(id)));
   const Localizer::Requester requester{grant.user(), id.application(), stop.pulled()};
   for (const auto& [name, resource] : request.context().local_resources()) {
     RETURN_IF_ERROR(WithContext(localizer_.Localize(resource, requester, working / name),
@@ -133,19 +156,19 @@ absl::Status Launcher::PrepareFolders(const pb::StartContainerRequest& request,
 }
 
 Environment Launcher::EnvironmentFor(const pb::StartContainerRequest& request,
-                                     const Address& node) const {
+                                     const Placement& placement, const Address& node) const {
   const pb::ContainerGrant& grant = request.container_token().identifier();
   const yarn::ContainerId id = FromProto(grant.id());
   std::string local_dirs;
-  for (const Path& folder : storage_.ApplicationFolders(grant.user(), id.application())) {
+  for (const Path& folder : placement.application_folders) {
     local_dirs += (local_dirs.empty() ? "" : ",") + folder.string();
   }
-  const Path working = storage_.WorkingFolder(grant.user(), id);
+  const Path& working = placement.working_folder;
   Environment environment = {{yarn::kContainerIdVariable, id.ToString()},
                              {yarn::kNodeHostVariable, node.host},
                              {yarn::kNodePortVariable, std::to_string(node.port)},
                              {yarn::kLocalDirsVariable, local_dirs},
-                             {yarn::kLogDirsVariable, storage_.LogFolder(id)},
+                             {yarn::kLogDirsVariable, LogFolder(placement.log_root, id).path()},
                              {yarn::kMemoryVariable, std::to_string(grant.resource().memory())},
                              {yarn::kBinDirVariable, bin_folder_},
                              {yarn::kUserVariable, grant.user()},
@@ -164,11 +187,13 @@ Environment Launcher::EnvironmentFor(const pb::StartContainerRequest& request,
 }
 
 std::vector<std::string> Launcher::KeeperArgv(const pb::StartContainerRequest& request,
-                                              const Environment& environment) const {
+                                              const Environment& environment,
+                                              size_t cgroups) const {
   const int64_t limit = request.container_token().identifier().resource().memory() * kMiB;
-  std::vector<std::string> argv = {
-      bin_folder_ / kKeeperExecutable, std::to_string(enforce_memory_ ? limit : 0),
-      std::to_string(ToMillis(sample_interval_)), std::to_string(ToMillis(kill_delay_))};
+  std::vector<std::string> argv = {bin_folder_ / kKeeperExecutable,
+                                   std::to_string(enforce_memory_ ? limit : 0),
+                                   std::to_string(ToMillis(sample_interval_)),
+                                   std::to_string(ToMillis(kill_delay_)), std::to_string(cgroups)};
   for (const std::string& argument : request.context().argv()) {
     argv.push_back(yarn::ExpandVariables(argument, environment));
   }
@@ -179,14 +204,15 @@ std::vector<std::string> Launcher::KeeperArgv(const pb::StartContainerRequest& r
   return argv;
 }
 
-absl::StatusOr<std::string> Launcher::RunKeeper(SpawnOptions options, const Path& logs,
-                                                StopSwitch& stop) {
-  ASSIGN_OR_RETURN(const UniqueFd out, OpenForAppend(logs / "stdout"));
-  ASSIGN_OR_RETURN(const UniqueFd err, OpenForAppend(logs / "stderr"));
+absl::StatusOr<std::string> Launcher::RunKeeper(SpawnOptions options, const LogFolder& logs,
+                                                const ContainerCgroup& cgroup, StopSwitch& stop) {
+  ASSIGN_OR_RETURN(const UniqueFd out, OpenForAppend(logs.path() / "stdout"));
+  ASSIGN_OR_RETURN(const UniqueFd err, OpenForAppend(logs.path() / "stderr"));
   ASSIGN_OR_RETURN(const UniqueFd lifeline, stop.Lifeline());
   ASSIGN_OR_RETURN(Pipe report, Pipe::Make());
-  static_assert(kKeeperReportFd == 3);
+  static_assert(kKeeperReportFd == 3 && kKeeperFirstCgroupFd == 4);
   options.descriptors = {lifeline.get(), out.get(), err.get(), report.write_end.get()};
+  for (const UniqueFd& entrance : cgroup.entrances()) options.descriptors.push_back(entrance.get());
 
   std::unique_lock lock(children_mutex_);
   ASSIGN_OR_RETURN(const pid_t keeper, Spawn(options));
@@ -194,6 +220,7 @@ absl::StatusOr<std::string> Launcher::RunKeeper(SpawnOptions options, const Path
   lock.unlock();
 
   report.write_end.Reset();
+  Watch(report.read_end.get(), logs, cgroup, stop);
   absl::StatusOr<std::string> line = ReadToEnd(report.read_end.get());
   stop.Pull();
 
@@ -201,6 +228,16 @@ absl::StatusOr<std::string> Launcher::RunKeeper(SpawnOptions options, const Path
   keepers_.erase(keeper);
   if (Reap(keeper).value_or(-1) != 0) KillDescendants(/*spared=*/keepers_);
   return line;
+}
+
+void Launcher::Watch(int report, const LogFolder& logs, const ContainerCgroup& cgroup,
+                     StopSwitch& stop) const {
+  pollfd watched{.fd = report, .events = POLLIN};
+  while (poll(&watched, 1, static_cast<int>(ToMillis(kWatchInterval))) <= 0) {
+    // The kernel kills only one process, which the others may outlive.
+    if (cgroup.PeakIfKilled()) stop.Pull();
+    logs.Cap(max_log_bytes_);
+  }
 }
 
 }  // namespace tusk::nodemanager

@@ -8,8 +8,10 @@
 #include <string>
 
 #include "common/process.h"
+#include "nodemanager/cgroups.h"
 #include "nodemanager/local_storage.h"
 #include "nodemanager/localizer.h"
+#include "nodemanager/log_store.h"
 #include "proto/yarn_service.pb.h"
 
 namespace tusk::nodemanager {
@@ -35,24 +37,33 @@ class Launcher {
   // Checks that containers can be run and contained here.
   static absl::Status PrepareProcess();
 
-  Launcher(const Configuration& configuration, LocalStorage& storage, Localizer& localizer);
+  Launcher(const Configuration& configuration, Localizer& localizer, LogStore& logs);
 
   // Blocks until all the container's processes have gone. Its working folder stays.
-  yarn::ContainerExit Run(const pb::StartContainerRequest& request, const Address& node,
-                          StopSwitch& stop);
+  yarn::ContainerExit Run(const pb::StartContainerRequest& request, const Placement& placement,
+                          const Address& node, StopSwitch& stop);
 
  private:
   absl::StatusOr<yarn::ContainerExit> TryRun(const pb::StartContainerRequest& request,
-                                             const Address& node, StopSwitch& stop);
-  absl::Status PrepareFolders(const pb::StartContainerRequest& request, const StopSwitch& stop);
-  Environment EnvironmentFor(const pb::StartContainerRequest& request, const Address& node) const;
+                                             const Placement& placement, const Address& node,
+                                             StopSwitch& stop);
+  absl::Status PrepareFolders(const pb::StartContainerRequest& request, const Placement& placement,
+                              const StopSwitch& stop);
+  Environment EnvironmentFor(const pb::StartContainerRequest& request, const Placement& placement,
+                             const Address& node) const;
   std::vector<std::string> KeeperArgv(const pb::StartContainerRequest& request,
-                                      const Environment& environment) const;
+                                      const Environment& environment, size_t cgroups) const;
   // Returns the keeper's report: nothing if it was itself killed.
-  absl::StatusOr<std::string> RunKeeper(SpawnOptions options, const Path& logs, StopSwitch& stop);
+  absl::StatusOr<std::string> RunKeeper(SpawnOptions options, const LogFolder& logs,
+                                        const ContainerCgroup& cgroup, StopSwitch& stop);
+  // Looks after a running container, until its keeper's report can be read.
+  void Watch(int report, const LogFolder& logs, const ContainerCgroup& cgroup,
+             StopSwitch& stop) const;
 
-  LocalStorage& storage_;
   Localizer& localizer_;
+  LogStore& logs_;
+  const Cgroups cgroups_;
+  const int64_t max_log_bytes_;
   const Path bin_folder_;
   const bool enforce_memory_;
   const Duration sample_interval_;

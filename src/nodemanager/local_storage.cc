@@ -1,5 +1,7 @@
 #include "nodemanager/local_storage.h"
 
+#include <sys/stat.h>
+
 #include <algorithm>
 
 #include "common/disk.h"
@@ -24,14 +26,6 @@ absl::StatusOr<std::vector<Path>> FoldersOf(const Configuration& configuration,
   return folders;
 }
 
-std::vector<Path> Entries(const Path& folder) {
-  std::vector<Path> paths;
-  for (const auto& entry : RealDisk().List(folder).value_or(std::vector<DirectoryEntry>())) {
-    paths.push_back(folder / entry.name);
-  }
-  return paths;
-}
-
 // A container may leave folders that their owner can neither list nor empty.
 void OpenUpFolders(const Path& path) {
   namespace stdfs = std::filesystem;
@@ -45,19 +39,29 @@ const Path& Choose(const std::vector<Path>& folders, const yarn::ContainerId& id
   return folders[static_cast<uint64_t>(id.application().number + id.number) % folders.size()];
 }
 
+std::vector<Path> Under(std::vector<Path> roots, const Path& relative) {
+  for (Path& root : roots) root /= relative;
+  return roots;
+}
+
+Path ApplicationPath(const std::string& user, const yarn::ApplicationId& id) {
+  return Path("usercache") / user / "appcache" / id.ToString();
+}
+
 }  // namespace
 
 absl::StatusOr<std::unique_ptr<LocalStorage>> LocalStorage::Open(
     const Configuration& configuration) {
   auto storage = std::make_unique<LocalStorage>();
   ASSIGN_OR_RETURN(storage->roots_, FoldersOf(configuration, keys::kNodeManagerLocalDirs));
-  ASSIGN_OR_RETURN(storage->log_roots_, FoldersOf(configuration, keys::kNodeManagerLogDirs));
+  ASSIGN_OR_RETURN(std::vector<Path> log_roots,
+                   FoldersOf(configuration, keys::kNodeManagerLogDirs));
   if (storage->roots_.empty()) {
     return Error(ErrorKind::kInvalidArgument,
                  "{} is not set; name a folder for containers' files in yarn-site.xml",
                  keys::kNodeManagerLocalDirs.name());
   }
-  if (storage->log_roots_.empty()) storage->log_roots_ = {storage->roots_[0] / "userlogs"};
+  if (log_roots.empty()) log_roots = {storage->roots_[0] / "userlogs"};
 
   Disk& disk = RealDisk();
   std::vector<Path> unformatted;
@@ -79,30 +83,56 @@ absl::StatusOr<std::unique_ptr<LocalStorage>> LocalStorage::Open(
     for (const Path& left : Entries(root / "trash")) storage->RemoveLater(left);
     for (const Path& user : Entries(root / "usercache")) storage->Discard(user / "appcache");
   }
-  for (const Path& root : storage->log_roots_) RETURN_IF_ERROR(disk.MakeDirectories(root));
+  for (const Path& root : log_roots) RETURN_IF_ERROR(disk.MakeDirectories(root));
+  storage->local_.emplace("local", storage->roots_, DiskLimits::From(configuration));
+  storage->logs_.emplace("log", log_roots, DiskLimits::From(configuration));
+  storage->CheckDisks();
   return storage;
 }
 
 std::vector<Path> LocalStorage::ApplicationFolders(const std::string& user,
                                                    const yarn::ApplicationId& id) const {
-  std::vector<Path> folders;
-  folders.reserve(roots_.size());
+  return Under(roots_, ApplicationPath(user, id));
+}
+
+std::vector<Path> LocalStorage::CachedPaths() const {
+  std::vector<Path> paths;
   for (const Path& root : roots_) {
-    folders.push_back(root / "usercache" / user / "appcache" / id.ToString());
+    for (const Path& user : Entries(root / "usercache")) {
+      std::ranges::move(Entries(user / "filecache"), std::back_inserter(paths));
+    }
   }
-  return folders;
+  return paths;
 }
 
-Path LocalStorage::WorkingFolder(const std::string& user, const yarn::ContainerId& id) const {
-  return Choose(ApplicationFolders(user, id.application()), id) / id.ToString();
+absl::StatusOr<Placement> LocalStorage::Place(const std::string& user,
+                                              const yarn::ContainerId& id) const {
+  ASSIGN_OR_RETURN(const std::vector<Path> folders, GoodApplicationFolders(user, id.application()));
+  ASSIGN_OR_RETURN(const std::vector<Path> log_roots, logs_->Good());
+  return Placement{folders, Choose(folders, id) / id.ToString(), Choose(log_roots, id)};
 }
 
-Path LocalStorage::LogFolder(const yarn::ContainerId& id) const {
-  return Choose(log_roots_, id) / id.application().ToString() / id.ToString();
+absl::StatusOr<std::vector<Path>> LocalStorage::GoodApplicationFolders(
+    const std::string& user, const yarn::ApplicationId& id) const {
+  ASSIGN_OR_RETURN(std::vector<Path> roots, local_->Good());
+  return Under(std::move(roots), ApplicationPath(user, id));
 }
 
-Path LocalStorage::CacheFolder(const std::string& user) const {
-  return roots_[0] / "usercache" / user / "filecache";
+absl::StatusOr<std::vector<Path>> LocalStorage::GoodCacheFolders(const std::string& user) const {
+  ASSIGN_OR_RETURN(std::vector<Path> roots, local_->Good());
+  return Under(std::move(roots), Path("usercache") / user / "filecache");
+}
+
+void LocalStorage::CheckDisks() {
+  local_->Check();
+  // People clear out logs by removing the folder.
+  for (const Path& root : logs_->all()) mkdir(root.c_str(), 0700);
+  logs_->Check();
+}
+
+std::string LocalStorage::Illness() const {
+  const std::string illness = local_->Illness();
+  return illness.empty() ? logs_->Illness() : illness;
 }
 
 void LocalStorage::Discard(const Path& path) {
@@ -117,13 +147,23 @@ void LocalStorage::Discard(const Path& path) {
 }
 
 void LocalStorage::RemoveLater(const Path& path) {
-  remover_.Post([path] {
-    if (RealDisk().RemoveTree(path).ok()) return;
-    OpenUpFolders(path);
-    if (const absl::Status removed = RealDisk().RemoveTree(path); !removed.ok()) {
-      LogWarning("{}", removed);
-    }
-  });
+  remover_.Post([path] { RemoveForcibly(path); });
+}
+
+std::vector<Path> Entries(const Path& folder) {
+  std::vector<Path> paths;
+  for (const auto& entry : RealDisk().List(folder).value_or(std::vector<DirectoryEntry>())) {
+    paths.push_back(folder / entry.name);
+  }
+  return paths;
+}
+
+void RemoveForcibly(const Path& path) {
+  if (RealDisk().RemoveTree(path).ok()) return;
+  OpenUpFolders(path);
+  if (const absl::Status removed = RealDisk().RemoveTree(path); !removed.ok()) {
+    LogWarning("{}", removed);
+  }
 }
 
 absl::Status MakeFolders(const Path& path) {

@@ -2,17 +2,26 @@
 
 #include <filesystem>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/config/configuration.h"
 #include "common/executor.h"
 #include "common/unique_fd.h"
+#include "nodemanager/disk_health.h"
 #include "yarn/records.h"
 
 namespace tusk::nodemanager {
 
 using Path = std::filesystem::path;
+
+// Where one container goes.
+struct Placement {
+  std::vector<Path> application_folders;
+  Path working_folder;
+  Path log_root;
+};
 
 // A NodeManager's folders. Thread-safe. Nothing in them but the identity needs to survive a crash,
 // so nothing else is synced. Each local folder holds:
@@ -32,9 +41,20 @@ class LocalStorage {
   // One on each disk.
   std::vector<Path> ApplicationFolders(const std::string& user,
                                        const yarn::ApplicationId& id) const;
-  Path WorkingFolder(const std::string& user, const yarn::ContainerId& id) const;
-  Path LogFolder(const yarn::ContainerId& id) const;
-  Path CacheFolder(const std::string& user) const;
+  const std::vector<Path>& log_roots() const { return logs_->all(); }
+  // All that every user's cache holds.
+  std::vector<Path> CachedPaths() const;
+
+  // These offer only good folders, and fail if there is none.
+  absl::StatusOr<Placement> Place(const std::string& user, const yarn::ContainerId& id) const;
+  absl::StatusOr<std::vector<Path>> GoodApplicationFolders(const std::string& user,
+                                                           const yarn::ApplicationId& id) const;
+  absl::StatusOr<std::vector<Path>> GoodCacheFolders(const std::string& user) const;
+
+  // Finds out which folders are good. One call at a time.
+  void CheckDisks();
+  // Why the node should be given no containers, or "".
+  std::string Illness() const;
 
   // Frees the name at once, and the space in the background. A missing path is fine.
   void Discard(const Path& path);
@@ -43,7 +63,8 @@ class LocalStorage {
   void RemoveLater(const Path& path);
 
   std::vector<Path> roots_;
-  std::vector<Path> log_roots_;
+  std::optional<FolderHealth> local_;
+  std::optional<FolderHealth> logs_;
   std::vector<UniqueFd> locks_;
   std::string uuid_;
   Executor remover_;
@@ -51,5 +72,9 @@ class LocalStorage {
 
 // Makes missing parents too. Unlike Disk::MakeDirectories, it waits for no sync.
 absl::Status MakeFolders(const Path& path);
+// What a folder holds; nothing if it cannot be listed.
+std::vector<Path> Entries(const Path& folder);
+// Removes a tree, whatever modes a container left in it. Logs a failure.
+void RemoveForcibly(const Path& path);
 
 }  // namespace tusk::nodemanager

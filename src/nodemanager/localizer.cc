@@ -3,7 +3,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/bytes.h"
 #include "common/disk.h"
+#include "common/keys/nodemanager.h"
 #include "yarn/archives.h"
 #include "yarn/local_resources.h"
 
@@ -29,6 +31,11 @@ absl::Status CheckUnchanged(const fs::Location& source, const pb::LocalResource&
 
 }  // namespace
 
+Localizer::Localizer(Configuration configuration, LocalStorage& storage)
+    : configuration_(std::move(configuration)),
+      storage_(storage),
+      cache_(storage, configuration_.Get(keys::kLocalizerCacheMb) * kMiB) {}
+
 absl::Status Localizer::Localize(const pb::LocalResource& resource, const Requester& requester,
                                  const Path& name) {
   if (resource.has_contents()) {
@@ -36,7 +43,7 @@ absl::Status Localizer::Localize(const pb::LocalResource& resource, const Reques
     RETURN_IF_ERROR(file->WriteAt(0, resource.contents()));
     return Seal(*file);
   }
-  const std::shared_ptr<Entry> entry = EntryFor(resource, requester);
+  ASSIGN_OR_RETURN(const std::shared_ptr<LocalFile> entry, FileFor(resource, requester));
   const std::lock_guard lock(entry->mutex);
   const bool is_cached =
       entry->verified
@@ -49,15 +56,18 @@ absl::Status Localizer::Localize(const pb::LocalResource& resource, const Reques
     if (!fetched.ok()) RealDisk().Remove(partial).IgnoreError();
     RETURN_IF_ERROR(fetched);
     RETURN_IF_ERROR(RealDisk().Rename(partial, entry->path));
+    if (resource.has_sha256()) cache_.Measure(*entry);
   }
   entry->verified = true;
   Path target = entry->path;
   if (resource.type() == pb::LocalResource::ARCHIVE) {
-    target += ".unpacked";
+    target = entry->UnpackedPath();
     if (!entry->unpacked || !RealDisk().Exists(target)) {
       entry->unpacked = false;
       RETURN_IF_ERROR(RealDisk().RemoveTree(target));
-      RETURN_IF_ERROR(yarn::UnpackArchive(entry->path, target));
+      const absl::Status unpacked = yarn::UnpackArchive(entry->path, target);
+      if (resource.has_sha256()) cache_.Measure(*entry);
+      RETURN_IF_ERROR(unpacked);
       entry->unpacked = true;
     }
   }
@@ -66,25 +76,27 @@ absl::Status Localizer::Localize(const pb::LocalResource& resource, const Reques
 }
 
 void Localizer::Forget(const yarn::ApplicationId& application) {
+  cache_.Release(application);
   const std::lock_guard lock(mutex_);
   by_application_.erase(application);
 }
 
-std::shared_ptr<Localizer::Entry> Localizer::EntryFor(const pb::LocalResource& resource,
-                                                      const Requester& requester) {
-  const auto made_at = [](std::shared_ptr<Entry>& entry, const Path& path) {
-    if (entry == nullptr) (entry = std::make_shared<Entry>())->path = path;
-    return entry;
-  };
-  const std::lock_guard lock(mutex_);
+absl::StatusOr<std::shared_ptr<LocalFile>> Localizer::FileFor(const pb::LocalResource& resource,
+                                                              const Requester& requester) {
   if (resource.has_sha256()) {
-    const Path path = storage_.CacheFolder(requester.user) / resource.sha256();
-    return made_at(by_content_[path], path);
+    return cache_.Hold(requester.user, resource.sha256(), requester.application);
   }
-  auto& entries = by_application_[requester.application];
-  const Path path = storage_.ApplicationFolders(requester.user, requester.application)[0] /
-                    "filecache" / std::to_string(entries.size());
-  return made_at(entries[resource.SerializeAsString()], path);
+  ASSIGN_OR_RETURN(const std::vector<Path> folders,
+                   storage_.GoodApplicationFolders(requester.user, requester.application));
+  const std::lock_guard lock(mutex_);
+  auto& files = by_application_[requester.application];
+  // With the folder in the key, a file whose disk has gone bad is fetched again to another.
+  std::shared_ptr<LocalFile>& file = files[folders[0].string() + resource.SerializeAsString()];
+  if (file == nullptr) {
+    file = std::make_shared<LocalFile>();
+    file->path = folders[0] / "filecache" / std::to_string(files.size());
+  }
+  return file;
 }
 
 absl::StatusOr<fs::Location> Localizer::Resolve(const std::string& user, const std::string& uri) {

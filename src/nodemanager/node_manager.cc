@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "common/keys/nodemanager.h"
 #include "common/keys/yarn.h"
 #include "common/log.h"
 #include "common/protocols/yarn_tracker.h"
@@ -46,6 +47,7 @@ class NodeManager : public Daemon {
               std::vector<std::unique_ptr<yarn::AuxService>> services)
       : uuid_(storage->uuid()),
         capacity_(capacity),
+        disk_check_interval_(configuration.Get(keys::kDiskCheckInterval)),
         heartbeats_(configuration.Get(keys::kResourceManagerAddress)),
         reports_(heartbeats_.server()),
         containers_(configuration, std::move(storage), std::move(services),
@@ -53,6 +55,7 @@ class NodeManager : public Daemon {
 
   ~NodeManager() override {
     if (!membership_.joinable()) return;
+    disk_checker_.Stop();
     {
       const std::lock_guard lock(mutex_);
       stopping_ = true;
@@ -75,6 +78,7 @@ class NodeManager : public Daemon {
     // Tried at once, so that whoever starts the daemon can count on it as soon as it is ready.
     const bool registered = Register(kBriefly).ok();
     membership_ = std::thread([this, registered] { StayRegistered(registered); });
+    disk_checker_.Every(disk_check_interval_, [this] { CheckDisks(); });
     return absl::OkStatus();
   }
 
@@ -111,6 +115,7 @@ class NodeManager : public Daemon {
     pb::NodeManagerHeartbeatRequest request;
     *request.mutable_session() = Session();
     request.set_last_command(last_command_);
+    request.set_illness(containers_.storage().Illness());
     for (const ContainerId& id : containers_.Running()) *request.add_running() = ToProto(id);
     ASSIGN_OR_RETURN(auto response, heartbeats_.Call(protocol::kHeartbeat, request, kUsually));
     for (pb::NodeManagerCommand& command : *response.mutable_commands()) {
@@ -124,6 +129,19 @@ class NodeManager : public Daemon {
       }
     }
     return absl::OkStatus();
+  }
+
+  // The held heartbeat is old news once the node's health changes, so an extra one goes at once.
+  // It acknowledges no command, so any in its answer are sent again.
+  void CheckDisks() {
+    LocalStorage& storage = containers_.storage();
+    const std::string before = storage.Illness();
+    storage.CheckDisks();
+    pb::NodeManagerHeartbeatRequest request;
+    request.set_illness(storage.Illness());
+    if (request.illness() == before) return;
+    *request.mutable_session() = Session();
+    reports_.CallAsync(protocol::kHeartbeat, request, kUsually, [](const auto& /*answer*/) {});
   }
 
   void StayRegistered(bool registered) {
@@ -177,6 +195,7 @@ class NodeManager : public Daemon {
 
   const std::string uuid_;
   const yarn::Resource capacity_;
+  const Duration disk_check_interval_;
   Address address_;
   int64_t last_command_ = 0;
   bool is_resuming_ = false;
@@ -191,6 +210,7 @@ class NodeManager : public Daemon {
   Executor reporter_;
   ContainerManager containers_;
   std::unique_ptr<rpc::GrpcServer> server_;
+  Executor disk_checker_;
   std::thread membership_;
 };
 

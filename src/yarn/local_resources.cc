@@ -11,6 +11,9 @@
 namespace tusk::yarn {
 namespace {
 
+// The history server removes shipped files by their time, and keeps them at least twice as long.
+constexpr Duration kFreshenAfter = 24h;
+
 absl::StatusOr<pb::LocalResource> ResourceAt(const fs::Location& file, int64_t size) {
   pb::LocalResource resource;
   resource.set_size(size);
@@ -72,7 +75,12 @@ absl::StatusOr<pb::LocalResource> ShipFile(fs::FileSystems& file_systems,
 
   ASSIGN_OR_RETURN(fs::Location target, file_systems.Resolve("/"));
   target.path = fmt::format("{}/.tusk/shipped/{}", target.fs->HomeDirectory(), sha256);
-  absl::Status shipped = target.fs->Stat(target.path).status();
+  const absl::StatusOr<fs::FileStatus> held = target.fs->Stat(target.path);
+  absl::Status shipped = held.status();
+  if (const int64_t now = RealClock().WallMillis();
+      held.ok() && now - held->modified_millis > ToMillis(kFreshenAfter)) {
+    shipped = target.fs->SetAttributes(target.path, {.modified_millis = now});
+  }
   if (Is(shipped, ErrorKind::kNotFound)) shipped = Upload(*reader, sha256, target);
   RETURN_IF_ERROR(WithContext(shipped, "cannot copy {} to the cluster", file.string()));
 

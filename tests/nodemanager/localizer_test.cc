@@ -60,11 +60,11 @@ TEST_F(LocalizerTest, AHashedFileIsReadOnceForEachUserEvenAcrossRestarts) {
 TEST_F(LocalizerTest, OtherBytesAreNeverCachedUnderAHash) {
   test::WriteFile(source_, "another");
   EXPECT_THAT(Get(hashed_, 1), FailsWith(ErrorKind::kChecksum, "SHA-256"));
-  EXPECT_TRUE(stdfs::is_empty(storage_->CacheFolder("ann")));
+  EXPECT_TRUE(stdfs::is_empty(Must(storage_->GoodCacheFolders("ann"))[0]));
 }
 
 TEST_F(LocalizerTest, ACachedFileThatACrashCutShortIsFetchedAgain) {
-  test::WriteFile(storage_->CacheFolder("ann") / hashed_.sha256(), "prog");
+  test::WriteFile(Must(storage_->GoodCacheFolders("ann"))[0] / hashed_.sha256(), "prog");
   EXPECT_EQ(Must(Get(hashed_, 1)), "program");
 }
 

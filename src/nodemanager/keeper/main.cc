@@ -1,9 +1,12 @@
 // The keeper: see keeper.h.
 
 #include <fcntl.h>
+#include <linux/sched.h>
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,10 +24,39 @@
 namespace tusk::nodemanager {
 namespace {
 
-constexpr int kFirstProgramArgument = 4;
+constexpr int kFirstProgramArgument = 5;
 constexpr int kExitCannotRun = 127;  // As in a shell.
 
 MonoTime Now() { return std::chrono::steady_clock::now(); }
+
+bool IsFolder(int fd) {
+  struct stat status{};
+  return fstat(fd, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+// Like fork. Moving a whole process between cgroups takes a lock that costs milliseconds; being
+// born in one does not, nor does a thread that moves itself.
+pid_t ForkIntoCgroups(int count) {
+  const int end = kKeeperFirstCgroupFd + count;
+  int born_in = -1;
+  pid_t child = -1;
+  for (int fd = kKeeperFirstCgroupFd; fd < end && child < 0; ++fd) {
+    if (!IsFolder(fd)) continue;
+    clone_args args{
+        .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD, .cgroup = static_cast<uint64_t>(fd)};
+    child = static_cast<pid_t>(syscall(SYS_clone3, &args, sizeof(args)));
+    if (child >= 0) born_in = fd;
+  }
+  if (child < 0) child = fork();
+  for (int fd = kKeeperFirstCgroupFd; fd < end; ++fd) {
+    if (child == 0 && fd != born_in &&
+        write(IsFolder(fd) ? openat(fd, "cgroup.procs", O_WRONLY | O_CLOEXEC) : fd, "0", 1) < 0) {
+      std::perror("tusk-keeper: the container runs outside its cgroup");
+    }
+    close(fd);
+  }
+  return child;
+}
 
 [[noreturn]] void BecomeProgram(char** argv) {
   setpgid(0, 0);
@@ -44,7 +76,7 @@ class Keeper {
   Keeper(int64_t limit, Duration sample_interval, Duration kill_delay)
       : limit_(limit), sample_interval_(sample_interval), kill_delay_(kill_delay) {}
 
-  bool Start(char** argv) {
+  bool Start(int cgroups, char** argv) {
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, nullptr);
@@ -53,7 +85,7 @@ class Keeper {
     sigaddset(&signals, SIGTERM);
     signals_ = signalfd(-1, &signals, SFD_CLOEXEC);
     if (signals_ < 0 || prctl(PR_SET_CHILD_SUBREAPER, 1) != 0) return false;
-    program_ = fork();
+    program_ = ForkIntoCgroups(cgroups);
     if (program_ == 0) BecomeProgram(argv);
     if (program_ > 0) setpgid(program_, program_);  // Whichever of the two comes first.
     return program_ > 0;
@@ -148,7 +180,7 @@ int KeeperMain(int argc, char** argv) {
     return EXIT_FAILURE;
   }
   Keeper keeper(std::atoll(argv[1]), std::atoll(argv[2]) * 1ms, std::atoll(argv[3]) * 1ms);
-  if (!keeper.Start(argv + kFirstProgramArgument)) {
+  if (!keeper.Start(std::atoi(argv[4]), argv + kFirstProgramArgument)) {
     std::perror("tusk-keeper: cannot start the container");
     return EXIT_FAILURE;
   }
