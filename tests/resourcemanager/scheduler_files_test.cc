@@ -54,6 +54,51 @@ TEST(SchedulerFilesTest, CapacitiesMayBeWeightsOrAbsolute) {
   }
 }
 
+TEST(SchedulerFilesTest, ACapacityFileMayBeAsLooseAsHadoopAllows) {
+  Scheduler scheduler(Must(Capacity({{"share", "75"},
+                                     {"maximum-am-resource-percent", "100"},
+                                     {"root.queues", "a, b,"},
+                                     {"root.a.capacity", "25.0f"},
+                                     {"root.a.ordering-policy", "fifo-for-pending-apps"},
+                                     {"root.b.capacity", "${yarn.scheduler.capacity.share}"},
+                                     {"root.acl_submit_applications", "* *"}})));
+  scheduler.AddNode({1, "h", "/r", {4000, 4}});
+  EXPECT_EQ(scheduler.Queues().at(2).guaranteed, (Resource{3000, 3}));
+  EXPECT_OK(scheduler.Place({.name = "ann"}, "a"));
+  EXPECT_THAT(Capacity({{"root.queues", ","}}), FailsWith(kInvalid, "must name a queue"));
+}
+
+TEST(SchedulerFilesTest, FairAmountsInEveryFormAndNoMemoryClosesAQueue) {
+  const auto maximum = [](const std::string& text) {
+    Scheduler scheduler(Must(Fair("<queue name='a'><maxAMShare>-1.0f</maxAMShare><maxResources>" +
+                                  text + "</maxResources></queue>")));
+    scheduler.AddNode({1, "h", "/r", {4000, 4}});
+    return scheduler.Queues().at(1).maximum;
+  };
+  for (const char* half : {"2000 mb 2 vcores", "\n 2vcores,2000MB\n", "50.0%",
+                           "50% cpu, 50% memory", "vcores=2, memory-mb=50%"}) {
+    EXPECT_EQ(maximum(half), (Resource{2000, 2})) << half;
+  }
+  EXPECT_EQ(maximum("2000 mb,0vcores"), (Resource{2000, 4}));
+  EXPECT_EQ(maximum("0 mb, 0 vcores").memory_mb, 0);
+  for (const std::string bad : {"", "2000", "2 gb", "2000 mb,, 2 vcores", "2,000 mb"}) {
+    EXPECT_THAT(Fair("<queue name='a'><maxResources>" + bad + "</maxResources></queue>"),
+                FailsWith(kInvalid, "must be like"));
+  }
+}
+
+TEST(SchedulerFilesTest, AQueueMayLimitTheSizeOfAContainer) {
+  for (const SchedulerConfig& config :
+       {Must(Capacity({{"root.maximum-allocation-mb", "512"}})),
+        Must(Fair("<queue name='default'><maxContainerAllocation>512 mb 9 "
+                  "vcores</maxContainerAllocation></queue>"))}) {
+    Scheduler scheduler(config);
+    EXPECT_OK(scheduler.CheckFits("root.default", {512, 0}, {512, 4}));
+    EXPECT_THAT(scheduler.CheckFits("root.default", {64, 0}, {513, 1}),
+                FailsWith(ErrorKind::kInvalidResourceRequest, "allows each 512 MB"));
+  }
+}
+
 TEST(SchedulerFilesTest, CapacityMappingsAndAcls) {
   Settings settings = {{"root.queues", "default,etl,ann,closed"},
                        {"root.default.capacity", "100"},
@@ -91,6 +136,7 @@ TEST(SchedulerFilesTest, FairPlacementRules) {
                  user, requested);
   };
   EXPECT_EQ(Place(Must(Fair("")), user), "root.j_dot_doe");
+  EXPECT_EQ(Place(Must(Fair("")), {.name = "root"}), "root.root");
   EXPECT_EQ(Place(Must(Fair("", {{"yarn.scheduler.fair.user-as-default-queue", "false"}})), user),
             "root.default");
   const std::string strict =

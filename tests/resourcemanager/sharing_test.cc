@@ -160,6 +160,23 @@ TEST(SharingTest, SmallContainersDoNotStarveALargeOne) {
   EXPECT_GT(small.done, 0);
 }
 
+TEST(SharingTest, NorDoTheyUnderAQueuesMaximum) {
+  SimulatedCluster cluster(
+      Must(Fair("<queue name='q'><maxResources>10100 mb</maxResources></queue>")), 10, kNode);
+  for (int i = 0; i < 10; ++i)
+    cluster.Submit({.queue = "q", .tasks = 1, .task_time = 1s * (i + 1)});
+  const Job& small = cluster.Submit({.queue = "q", .task_time = 10s});
+  cluster.Pass(10s);
+  const Job& large = cluster.Submit({.queue = "q", .tasks = 1, .task = {4000, 1}});
+  cluster.Pass(5s);
+  EXPECT_EQ(std::pair(large.running, small.running), std::pair(1, 6));
+}
+
+TEST(SharingTest, AUserAtTheLimitHasNoHeadroom) {
+  SimulatedCluster cluster(Must(Capacity(ProdAndDev())), 10, kNode);
+  EXPECT_EQ(cluster.scheduler().Headroom(cluster.Submit({.queue = "prod"}).id), Resource());
+}
+
 // Many small jobs keep the cluster full. Returns the share of tasks that ran on their data.
 double LocalityUnder(SchedulerConfig config) {
   SimulatedCluster cluster(std::move(config), 50, {4100, 4});
@@ -255,6 +272,116 @@ TEST(SharingTest, RandomWorkloadsKeepEveryLimitAndAllFinish) {
       ASSERT_NO_FATAL_FAILURE(cluster.Pass(1s));
     }
     for (const QueueReport& queue : cluster.scheduler().Queues()) ASSERT_EQ(queue.used, Resource());
+  }
+}
+
+// Nodes, attempts, requests and the queues themselves come and go at any moment.
+class Upheaval {
+ public:
+  Upheaval(const std::vector<SchedulerConfig>& configs, uint64_t seed)
+      : configs_(configs), random_(seed), scheduler_(configs[seed % configs.size()]) {}
+
+  void Step() {
+    const int event = Below(100);
+    if (event < 4) {
+      free_[++last_] = {3000 + Below(1000), 2 + Below(4)};
+      scheduler_.AddNode({last_, fmt::format("h{}", last_ % 5), "/r", free_[last_]});
+    } else if (event < 9 && !free_.empty()) {
+      event < 6 ? RemoveNode(Any(free_)) : scheduler_.SetNodeOpen(Any(free_), Below(3) > 0);
+    } else if (event < 12) {
+      scheduler_.Reconfigure(configs_[Below(configs_.size())]).IgnoreError();
+    } else if (event < 22) {
+      AddAttempt();
+    } else if (event < 28 && !has_master_.empty()) {
+      RemoveAttempt(Any(has_master_));
+    } else if (event < 70 && !has_master_.empty()) {
+      Ask(Any(has_master_));
+    } else if (!held_.empty()) {
+      Release(Any(held_));
+    }
+    now_ += 100ms * Below(4);
+    for (const Allocation& made : scheduler_.Schedule(now_).allocations) {
+      ASSERT_TRUE(made.size.FitsIn(free_.at(made.node)));
+      ASSERT_TRUE(held_.emplace(made.id, made).second);
+      free_[made.node] -= made.size;
+      has_master_.at(made.id.attempt) = true;
+    }
+  }
+
+  void EndAll() {
+    while (!has_master_.empty()) RemoveAttempt(Any(has_master_));
+    while (!free_.empty()) RemoveNode(Any(free_));
+    for (const QueueReport& queue : scheduler_.Queues()) {
+      EXPECT_EQ(queue.used, Resource());
+      EXPECT_EQ(std::pair(queue.running_applications, queue.waiting_applications), std::pair(0, 0));
+    }
+  }
+
+ private:
+  int Below(size_t bound) { return static_cast<int>(random_() % bound); }
+  template <typename Map>
+  typename Map::key_type Any(const Map& map) {
+    return std::next(map.begin(), Below(map.size()))->first;
+  }
+
+  void AddAttempt() {
+    const AttemptSpec spec{.id = {{1, ++last_}, 1},
+                           .user = fmt::format("u{}", Below(3)),
+                           .queue = Below(2) == 0 ? "root.prod" : "root.dev.eng",
+                           .master = {50 + Below(900), Below(2)}};
+    Must(scheduler_.AddAttempt(spec));
+    has_master_[spec.id] = false;
+  }
+  void RemoveAttempt(AttemptId id) {
+    if (has_master_.erase(id) > 0) scheduler_.RemoveAttempt(id);
+  }
+  void Ask(AttemptId id) {
+    scheduler_.WhyWaiting(id);
+    if (!has_master_[id]) return;
+    scheduler_.SetRequest(id, {.id = Below(4),
+                               .priority = Below(2),
+                               .size = {500 * (1 + Below(5)), Below(3)},
+                               .count = Below(5),
+                               .places = {fmt::format("h{}", Below(6))},
+                               .anywhere = Below(8) > 0});
+  }
+  void Release(ContainerId id) {
+    const Allocation made = held_.extract(id).mapped();
+    free_[made.node] += made.size;
+    scheduler_.Release(id);
+    if (IsMaster(id)) RemoveAttempt(id.attempt);
+  }
+  void RemoveNode(NodeKey key) {
+    for (const auto& [id, made] : std::map(held_)) {
+      if (made.node == key) Release(id);
+    }
+    scheduler_.RemoveNode(key);
+    free_.erase(key);
+  }
+
+  const std::vector<SchedulerConfig>& configs_;
+  std::mt19937_64 random_;
+  Scheduler scheduler_;
+  MonoTime now_;
+  int last_ = 0;
+  std::map<NodeKey, Resource> free_;
+  std::map<AttemptId, bool> has_master_;
+  std::map<ContainerId, Allocation> held_;
+};
+
+TEST(SharingTest, TheBooksBalanceAfterAnyUpheaval) {
+  const std::string eager =
+      R"(<defaultFairSharePreemptionTimeout>0</defaultFairSharePreemptionTimeout>
+      <defaultFairSharePreemptionThreshold>1</defaultFairSharePreemptionThreshold>)";
+  const std::vector<SchedulerConfig> configs = {
+      Must(Capacity(ProdAndDev())), Must(Fair(eager, kPreemption)),
+      Must(Fair(eager + "<queue name='prod'><maxResources>50%</maxResources></queue>",
+                kPreemption))};
+  for (uint64_t seed = 0; seed < 300; ++seed) {
+    SCOPED_TRACE(seed);
+    Upheaval upheaval(configs, seed);
+    for (int step = 0; step < 1000; ++step) ASSERT_NO_FATAL_FAILURE(upheaval.Step());
+    upheaval.EndAll();
   }
 }
 

@@ -16,7 +16,18 @@ absl::Status Scheduler::CheckFits(const std::string& queue, const Resource& mast
         "ask for less, or use another queue",
         size, master, above->path, above->maximum);
   }
-  return absl::OkStatus();
+  const Queue* strict = &tree_->Nearest(queue);
+  while (strict != nullptr && !strict->config.largest_container) strict = strict->parent;
+  if (strict == nullptr) return absl::OkStatus();
+  const Resource largest = tree_->Whole(*strict->config.largest_container);
+  const Resource& asked = master.FitsIn(largest) ? size : master;
+  if (asked.FitsIn(largest)) return absl::OkStatus();
+  return Error(ErrorKind::kInvalidResourceRequest,
+               "a container of {} is too large: the queue {} allows each {}; ask for less, or use "
+               "another queue",
+               asked, strict->path,
+               asked.memory_mb > largest.memory_mb ? fmt::format("{} MB", largest.memory_mb)
+                                                   : fmt::format("{} vcores", largest.vcores));
 }
 
 bool Scheduler::HasRoomForMaster(const Queue& queue, const Attempt& attempt) const {

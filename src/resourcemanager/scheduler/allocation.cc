@@ -31,6 +31,7 @@ Decisions Scheduler::Schedule(MonoTime now) {
   for (may_allocate_ |= is_review; std::exchange(may_allocate_, false);) {
     ++round_;
     passed_over_.clear();
+    claims_.clear();
     while (AnySizeFits([this](const Resource& size) { return pool_.HasRoom(size); }) &&
            Serve(tree_->root())) {
     }
@@ -76,9 +77,32 @@ bool Scheduler::IsWithinLimits(const Need& need) const {
          (need.is_master || !tree_->IsAtUserLimit(*need.attempt, need.size));
 }
 
+void Scheduler::ClaimIfQueueIsFull(const Need& need) {
+  const Queue* const full = QueueTree::FullQueue(*need.attempt, need.size);
+  if (full == nullptr || !need.reserved.empty()) return;
+  // Masters give their room back only once their tasks have run, so those must not wait for it.
+  if (need.is_master || (need.size.FitsIn(full->maximum - full->masters) &&
+                         !tree_->IsAtUserLimit(*need.attempt, need.size))) {
+    claims_.try_emplace(full, Claim{need.attempt->spec.id, need.size});
+  }
+}
+
+const Queue* Scheduler::ClaimedQueue(const Need& need) const {
+  if (claims_.empty()) return nullptr;
+  for (const Queue* queue = need.attempt->parent; queue != nullptr; queue = queue->parent) {
+    const auto claim = claims_.find(queue);
+    if (claim != claims_.end() && claim->second.attempt != need.attempt->spec.id &&
+        Delays(need.size, claim->second.size, queue->maximum - queue->used)) {
+      return queue;
+    }
+  }
+  return nullptr;
+}
+
 // So that small containers cannot starve large ones, a node that a later claim would take is kept
-// for an earlier one that it is not yet free enough for.
+// for an earlier one that it is not yet free enough for. So is the room under a queue's maximum.
 bool Scheduler::Serve(Need& need) {
+  ClaimIfQueueIsFull(need);
   if (!pool_.HasRoom(need.size)) {
     if (passed_over_.size() < kMaxOffers && std::ssize(need.reserved) < need.demand.containers()) {
       passed_over_.push_back(&need);
@@ -86,7 +110,8 @@ bool Scheduler::Serve(Need& need) {
     return false;
   }
   // A reservation is within the limits already, and can move to where the room is.
-  if (need.reserved.empty() && !IsWithinLimits(need)) return false;
+  if (need.reserved.empty() && (!IsWithinLimits(need) || ClaimedQueue(need) != nullptr))
+    return false;
   const std::optional<Demand::Match> match = ChooseNode(need);
   if (!match) return false;
   if (reservations_.size() <= pool_.open_count() / kNodesPerReservation) {
@@ -189,6 +214,8 @@ void Scheduler::Reserve(Node& node, Need& need, bool awaits_preemption) {
   pool_.SetReserved(node, true);
   reservations_[&node] = {.need = &need, .awaits_preemption = awaits_preemption};
   need.reserved.push_back(&node);
+  // Another's reservation may have hidden the room when this need had its turn.
+  if (need.size.FitsIn(node.free)) reserved_and_freed_.push_back(node.key);
   tree_->Charge(*need.attempt, need.size);
   for (Queue* queue = need.attempt->parent; queue != nullptr && !awaits_preemption;
        queue = queue->parent) {

@@ -123,10 +123,21 @@ class CapacityReader {
     queue.submitters =
         Acl::Parse(Raw(path + ".acl_submit_applications", path == "root" ? "*" : " "));
     queue.administrators = Acl::Parse(Raw(path + ".acl_administer_queue", " "));
+    queue.largest_container = LargestContainer(path);
     queue.max_applications = Count(path + ".maximum-applications", INT_MAX);
     queue.max_running = Count(path + ".max-parallel-apps", Count("max-parallel-apps", INT_MAX));
     Text(path + ".queues").empty() ? ReadLeaf(path, queue) : ReadChildren(path, queue);
     return queue;
+  }
+
+  std::optional<Amount> LargestContainer(const std::string& path) {
+    const std::string key = path + ".maximum-allocation";
+    const double mb = Number(key + "-mb", -1, -1, INT_MAX);
+    const double vcores = Number(key + "-vcores", -1, -1, INT_MAX);
+    Amount largest = Amount::Unlimited();
+    if (mb >= 0) largest.memory_mb = mb;
+    if (vcores >= 0) largest.vcores = vcores;
+    return mb < 0 && vcores < 0 ? std::nullopt : std::optional(largest);
   }
 
   // A leaf's setting, or the one for all leaves.
@@ -137,7 +148,7 @@ class CapacityReader {
 
   void ReadLeaf(const std::string& path, QueueConfig& queue) {
     const std::string order = Text(path + ".ordering-policy");
-    if (!order.empty() && order != "fifo" && order != "fair")
+    if (!order.empty() && order != "fifo" && !order.starts_with("fifo-") && order != "fair")
       Fault(path + ".ordering-policy", "must be fifo or fair");
     queue.policy = order == "fair" ? Policy::kDrf : Policy::kFifo;
     const double factor = LeafNumber(path, "user-limit-factor", 1, -1, INT_MAX);
@@ -145,7 +156,7 @@ class CapacityReader {
         .factor = factor < 0 ? INT_MAX : factor,
         .minimum_share = LeafNumber(path, "minimum-user-limit-percent", 100, 0, 100) / 100};
     queue.masters_share =
-        LeafNumber(path, "maximum-am-resource-percent", has_file_ ? 0.1 : 0.5, 0, 1);
+        LeafNumber(path, "maximum-am-resource-percent", has_file_ ? 0.1 : 0.5, 0, INT_MAX);
   }
 
   // A child's capacity is a percentage, a weight such as "2w", or absolute.
@@ -157,9 +168,9 @@ class CapacityReader {
     double total = 0;
     size_t weights = 0;
     for (const std::string_view given : Split(list, ',')) {
+      if (Trim(given).empty()) continue;
       const std::string& name = names.emplace_back(Trim(given));
-      if (name.empty() || name.find('.') != std::string::npos ||
-          std::ranges::count(names, name) > 1) {
+      if (name.find('.') != std::string::npos || std::ranges::count(names, name) > 1) {
         return Fault(list_key, "must be different names without dots, with commas between");
       }
       const std::string key = fmt::format("{}.{}.capacity", path, name);
@@ -171,6 +182,7 @@ class CapacityReader {
       weights += weight >= 0 ? 1 : 0;
       total += parts[name] = weight >= 0 ? weight : Number(key, 0, 0, 100);
     }
+    if (names.empty()) return Fault(list_key, "must name a queue");
     if ((weights != 0 && weights != names.size()) ||
         (!parts.empty() && parts.size() != names.size())) {
       return Fault(list_key, "their capacities must all be percentages, or weights, or absolute");
@@ -235,8 +247,13 @@ absl::StatusOr<SchedulerConfig> ReadCapacityFile(const Configuration& configurat
   for (const auto& [name, value] : configuration.All())
     properties.push_back({name, value, "yarn-site.xml"});
   if (file) {
-    ASSIGN_OR_RETURN(const std::vector<SiteProperty> own, ReadSiteXml(*file));
-    properties.insert(properties.end(), own.begin(), own.end());
+    ASSIGN_OR_RETURN(std::vector<SiteProperty> own, ReadSiteXml(*file));
+    ASSIGN_OR_RETURN(const Configuration variables, configuration.WithFile(*file));
+    for (SiteProperty& property : own) {
+      if (property.value.find("${") != std::string::npos)
+        property.value = variables.Find(property.name).value_or(property.value);
+      properties.push_back(std::move(property));
+    }
   }
   return CapacityReader(properties, file.has_value()).Read();
 }

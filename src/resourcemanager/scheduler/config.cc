@@ -14,7 +14,6 @@
 namespace tusk::resourcemanager {
 
 Acl Acl::Parse(std::string_view text) {
-  if (Trim(text) == "*") return {.everyone = true};
   const auto names_in = [](std::string_view list) {
     std::set<std::string> names;
     for (const std::string_view name : Split(list, ',')) {
@@ -23,6 +22,8 @@ Acl Acl::Parse(std::string_view text) {
     return names;
   };
   const size_t space = std::min(text.find(' '), text.size());
+  if (Trim(text.substr(0, space)) == "*" || Trim(text.substr(space)) == "*")
+    return {.everyone = true};
   return {.users = names_in(text.substr(0, space)), .groups = names_in(text.substr(space))};
 }
 
@@ -33,6 +34,8 @@ bool Acl::Allows(const User& user) const {
 }
 
 std::optional<double> ParseNumber(std::string_view text) {
+  text = Trim(text);
+  if (text.ends_with('f')) text.remove_suffix(1);  // Hadoop's manual writes "-1.0f".
   double number = 0;
   if (!absl::SimpleAtod(ToAbsl(text), &number) || !std::isfinite(number)) return std::nullopt;
   return number;

@@ -17,6 +17,7 @@ namespace tusk::resourcemanager {
 // Each of memory and vcores is a fixed part plus a share of the cluster's.
 struct Amount {
   static Amount Share(double share) { return {.memory_share = share, .vcores_share = share}; }
+  static Amount Unlimited() { return {.memory_mb = 1e15, .vcores = 1e15}; }
 
   double memory_mb = 0;
   double vcores = 0;
@@ -61,9 +62,10 @@ struct QueueConfig {
   Amount minimum;
   Amount maximum = Amount::Share(1);
   std::optional<Amount> created_child_maximum;
+  std::optional<Amount> largest_container;  // The nearest queue that sets it decides.
   std::optional<UserLimits> user_limits;
-  double masters_share =
-      0.5;  // For a leaf or the root: of its minimum if it has user limits, else of its maximum.
+  // For a leaf or the root: of its minimum if it has user limits, else of its maximum.
+  double masters_share = 0.5;
   int max_running = INT_MAX;
   int max_applications = INT_MAX;
   Acl submitters;  // Those of the queues above count too.

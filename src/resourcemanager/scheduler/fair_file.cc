@@ -108,29 +108,30 @@ class FairReader {
     return Policy::kFair;
   }
 
-  // What it leaves out, or gives as 0, is as in `amount`.
+  // What it leaves out is as in `amount`. So are "0 vcores", which Hadoop's own sample has.
   Amount AmountOf(const Element& element, Amount amount) {
-    static const RE2 kTrailing(R"(\s*([\d.]+)\s*(%?)\s*(mb|memory|vcores|cpu|)\s*)");
-    static const RE2 kLeading(R"(\s*(memory-mb|vcores)\s*=\s*([\d.]+)\s*(%?)\s*)");
+    static const RE2 kTrailing(R"(\s*([\d.]+)\s*(%?)\s*(mb|memory|vcores|cpu|)(?:\s*,\s*|\s+|$))");
+    static const RE2 kLeading(R"(\s*(memory-mb|vcores)\s*=\s*([\d.]+)\s*(%?)(?:\s*,\s*|\s+|$))");
     const std::string text = absl::AsciiStrToLower(TextOf(element));
-    for (const std::string_view piece : Split(text, ',')) {
-      const std::string part(piece);
+    re2::StringPiece rest(text);
+    do {
       double number = 0;
       std::string percent;
       std::string unit;
-      const bool matches = RE2::FullMatch(part, kTrailing, &number, &percent, &unit) ||
-                           RE2::FullMatch(part, kLeading, &unit, &number, &percent);
+      const bool matches = RE2::Consume(&rest, kTrailing, &number, &percent, &unit) ||
+                           RE2::Consume(&rest, kLeading, &unit, &number, &percent);
       if (!matches || (unit.empty() && percent.empty()) ||
           number > (percent.empty() ? 1e15 : 100)) {
         Fault(element, "must be like '8192 mb, 4 vcores', 'memory-mb=8192, vcores=4' or '50%'");
+        break;
       }
-      if (number == 0) continue;
       const std::pair<double, double> given =
           percent.empty() ? std::pair(number, 0.0) : std::pair(0.0, number / 100);
       if (unit.empty() || unit.starts_with('m'))
         std::tie(amount.memory_mb, amount.memory_share) = given;
-      if (!unit.starts_with('m')) std::tie(amount.vcores, amount.vcores_share) = given;
-    }
+      if (!unit.starts_with('m') && number > 0)
+        std::tie(amount.vcores, amount.vcores_share) = given;
+    } while (!rest.empty());
     return amount;
   }
 
@@ -181,8 +182,7 @@ class FairReader {
     if (kinds.contains(name)) return {.kind = kinds.at(name), .creates = creates};
     Fault(element,
           "must be named specified, user, primaryGroup, secondaryGroupExistingQueue, default or "
-          "reject, "
-          "or be a nestedUserQueue around one of those");
+          "reject, or be a nestedUserQueue around one of those");
     return {};
   }
 
@@ -193,6 +193,8 @@ class FairReader {
         {"maxResources", [&] { queue.maximum = AmountOf(element, Amount::Share(1)); }},
         {"maxChildResources",
          [&] { queue.created_child_maximum = AmountOf(element, Amount::Share(1)); }},
+        {"maxContainerAllocation",
+         [&] { queue.largest_container = AmountOf(element, Amount::Unlimited()); }},
         {"weight", [&] { queue.weight = Number(element, 0); }},
         {"maxRunningApps", [&] { queue.max_running = Count(element); }},
         {"maxAMShare", [&] { queue.masters_share = MastersShare(element); }},

@@ -42,8 +42,8 @@ void NodePool::Unlist(Node& node) {
   if (!node.is_open) return;
   --open_count_;
   capacity_ -= node.capacity;
-  free_ -= node.free;
   if (node.is_reserved) return;
+  free_ -= node.free;
   const auto group = by_free_vcores_.find(node.free.vcores);
   group->second.erase({-node.free.memory_mb, node.key, &node});
   if (group->second.empty()) by_free_vcores_.erase(group);
@@ -53,9 +53,9 @@ void NodePool::List(Node& node) {
   if (!node.is_open) return;
   ++open_count_;
   capacity_ += node.capacity;
+  if (node.is_reserved) return;
   free_ += node.free;
-  if (!node.is_reserved)
-    by_free_vcores_[node.free.vcores].insert({-node.free.memory_mb, node.key, &node});
+  by_free_vcores_[node.free.vcores].insert({-node.free.memory_mb, node.key, &node});
 }
 
 bool NodePool::HasRoom(const Resource& size) const {

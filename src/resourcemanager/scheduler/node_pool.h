@@ -56,7 +56,7 @@ class NodePool {
   // These are of the open nodes.
   size_t open_count() const { return open_count_; }
   const Resource& capacity() const { return capacity_; }
-  const Resource& free() const { return free_; }
+  const Resource& free() const { return free_; }  // Less what is on reserved nodes.
 
  private:
   using Entry = std::tuple<int64_t, NodeKey, Node*>;  // By falling free memory.

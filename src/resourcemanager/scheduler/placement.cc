@@ -35,7 +35,11 @@ std::vector<std::string> NamesFrom(const PlacementRule& rule, const User& user,
   std::vector<std::string> names = rule.kind == Kind::kUser ? std::vector{user.name} : user.groups;
   if (rule.kind == Kind::kPrimaryGroup && !names.empty()) names.resize(1);
   if (rule.kind == Kind::kSecondaryGroup && !names.empty()) names.erase(names.begin());
-  for (std::string& name : names) name = (rule.name.empty() ? "" : rule.name + ".") + PartFor(name);
+  for (std::string& name : names) {
+    // The user or group "root" is not the root queue.
+    const std::string parent = rule.name.empty() && name == "root" ? name : rule.name;
+    name = (parent.empty() ? "" : parent + ".") + PartFor(name);
+  }
   return names;
 }
 

@@ -13,6 +13,11 @@ constexpr size_t kMaxPathBytes = 1024;
 
 std::string ParentOf(const std::string& path) { return path.substr(0, path.rfind('.')); }
 
+std::pair<double, double> Exact(const Amount& amount, const Resource& capacity) {
+  return {amount.memory_mb + amount.memory_share * static_cast<double>(capacity.memory_mb),
+          amount.vcores + amount.vcores_share * static_cast<double>(capacity.vcores)};
+}
+
 }  // namespace
 
 QueueTree::QueueTree(SchedulerConfig config) : config_(std::move(config)) {
@@ -80,23 +85,23 @@ absl::StatusOr<Queue*> QueueTree::Leaf(const std::string& path) {
   return queue;
 }
 
+Resource QueueTree::Whole(const Amount& amount) const {
+  const auto [mb, vcores] = Exact(amount, capacity_);
+  return {static_cast<int64_t>(mb + 1e-6), static_cast<int64_t>(vcores + 1e-6)};
+}
+
 void QueueTree::Resolve(Queue& queue) const {
-  const auto exact = [this](const Amount& amount) {
-    return std::pair(
-        amount.memory_mb + amount.memory_share * static_cast<double>(capacity_.memory_mb),
-        amount.vcores + amount.vcores_share * static_cast<double>(capacity_.vcores));
-  };
-  const auto whole = [](double part) { return static_cast<int64_t>(part + 1e-6); };
-  const auto [most_mb, most_vcores] = exact(queue.config.maximum);
+  const Resource most = Whole(queue.config.maximum);
   const Resource& above = queue.parent == nullptr ? capacity_ : queue.parent->maximum;
   // A share of a small cluster is never less than one vcore.
   const int64_t least_vcores = queue.config.maximum.vcores_share > 0 ? 1 : 0;
-  queue.maximum = {std::min(above.memory_mb, whole(most_mb)),
-                   std::min(above.vcores, std::max(least_vcores, whole(most_vcores)))};
+  queue.maximum = {std::min(above.memory_mb, most.memory_mb),
+                   std::min(above.vcores, std::max(least_vcores, most.vcores))};
   queue.is_limited = queue.maximum != above;
-  const auto [mb, vcores] = exact(queue.config.minimum);
-  queue.minimum = {std::min(whole(mb), queue.maximum.memory_mb),
-                   std::min(whole(vcores), queue.maximum.vcores)};
+  const Resource least = Whole(queue.config.minimum);
+  queue.minimum = {std::min(least.memory_mb, queue.maximum.memory_mb),
+                   std::min(least.vcores, queue.maximum.vcores)};
+  const auto [mb, vcores] = Exact(queue.config.minimum, capacity_);
   queue.minimum_share = std::min(1.0, std::max(mb * per_mb_, vcores * per_vcore_));
 }
 

@@ -87,6 +87,7 @@ class QueueTree {
   const Queue& Nearest(std::string path) const;
 
   void SetCapacity(const Resource& capacity);
+  Resource Whole(const Amount& amount) const;
   // The larger of its shares of the cluster's memory and vcores.
   double Share(const Resource& amount) const {
     return std::max(static_cast<double>(amount.memory_mb) * per_mb_,

@@ -20,6 +20,7 @@ absl::Status Scheduler::Reconfigure(SchedulerConfig config) {
   }
   while (!reservations_.empty()) Unreserve(*reservations_.begin()->first);
   std::swap(tree_, tree);
+  claims_.clear();
   running_by_user_.clear();
   task_sizes_.clear();
   for (auto& [id, attempt] : attempts_) {
@@ -208,6 +209,7 @@ bool Scheduler::HasRequests(const AttemptId& id) const {
 }
 
 Resource Scheduler::Headroom(const AttemptId& id) const {
+  if (tree_->IsAtUserLimit(attempts_.at(id), {})) return {};
   Resource room = pool_.free();
   for (const Queue* queue = attempts_.at(id).parent; queue != nullptr; queue = queue->parent) {
     if (!queue->is_limited) continue;
@@ -231,6 +233,10 @@ std::string Scheduler::WhyWaiting(const AttemptId& id) const {
     return fmt::format(
         "waiting for {}'s other containers in the queue {} to end: that is a user's limit there",
         attempt.user, attempt.parent->path);
+  }
+  if (const Queue* claimed = ClaimedQueue(need)) {
+    return fmt::format("waiting for room in the queue {}, where a larger container is next",
+                       claimed->path);
   }
   if (!pool_.HasRoom(need.size)) {
     return fmt::format("waiting for a node to have {} free{}", need.size,

@@ -103,6 +103,12 @@ class Scheduler {
     bool awaits_preemption = false;
   };
 
+  // A container that is first in line under a queue's maximum, and waits for room there.
+  struct Claim {
+    AttemptId attempt;
+    Resource size;
+  };
+
   struct ContainerHash {
     size_t operator()(const ContainerId& id) const {
       return absl::HashOf(id.application().number, id.attempt.number, id.number);
@@ -125,6 +131,9 @@ class Scheduler {
   bool Serve(Queue& queue);
   bool Serve(Need& need);
   bool IsWithinLimits(const Need& need) const;
+  void ClaimIfQueueIsFull(const Need& need);
+  // The queue whose last room the need must leave to another attempt's claim, if any.
+  const Queue* ClaimedQueue(const Need& need) const;
   std::optional<Demand::Match> ChooseNode(Need& need);
   // The least near its data that it will run now.
   Locality Settles(Need& need);
@@ -170,6 +179,7 @@ class Scheduler {
   int64_t round_ = 0;
   NodePool::Nodes offered_;
   std::vector<Need*> passed_over_;  // For lack of room alone, in the order of their claims.
+  absl::flat_hash_map<const Queue*, Claim> claims_;
   Decisions decisions_;
 };
 
