@@ -1,6 +1,8 @@
 #include "nodemanager/local_storage.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -26,13 +28,29 @@ absl::StatusOr<std::vector<Path>> FoldersOf(const Configuration& configuration,
   return folders;
 }
 
-// A container may leave folders that their owner can neither list nor empty.
-void OpenUpFolders(const Path& path) {
-  namespace stdfs = std::filesystem;
-  std::error_code ignored;
-  if (!stdfs::is_directory(stdfs::symlink_status(path, ignored))) return;
-  stdfs::permissions(path, stdfs::perms::owner_all, ignored);
-  std::ranges::for_each(Entries(path), OpenUpFolders);
+// Goes by descriptors, so that a folder which becomes a link meanwhile leads nowhere else. To need
+// few of them, it moves what lies very deep up to `top`, which is null for the top itself.
+absl::Status RemoveTreeAt(const Path& path, const Path* top, int depth) {
+  constexpr int kMostDepth = 32;
+  constexpr int kMostPasses = 100'000;  // Something may still be writing there.
+  if (unlink(path.c_str()) == 0 || errno == ENOENT) return absl::OkStatus();
+  if (errno != EISDIR) return ErrnoError("cannot remove {}", path.filename().string());
+  const UniqueFd folder(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+  if (!folder.valid()) return ErrnoError("cannot open {}", path.filename().string());
+  const Path held = fmt::format("/proc/self/fd/{}", folder.get());
+  // A container may leave folders that their owner can neither list nor empty.
+  chmod(held.c_str(), S_IRWXU);
+  if (depth == kMostDepth) return RealDisk().Rename(path, *top / RandomUuid());
+  for (int pass = 0; rmdir(path.c_str()) != 0 && errno != ENOENT; ++pass) {
+    if ((errno != ENOTEMPTY && errno != EEXIST) || pass == (top == nullptr ? kMostPasses : 1))
+      return ErrnoError("cannot remove {}", path.filename().string());
+    ASSIGN_OR_RETURN(const std::vector<DirectoryEntry> entries, RealDisk().List(held / "."));
+    absl::Status status;
+    for (const DirectoryEntry& entry : entries)
+      status.Update(RemoveTreeAt(held / entry.name, top == nullptr ? &held : top, depth + 1));
+    RETURN_IF_ERROR(status);
+  }
+  return absl::OkStatus();
 }
 
 const Path& Choose(const std::vector<Path>& folders, const yarn::ContainerId& id) {
@@ -159,10 +177,8 @@ std::vector<Path> Entries(const Path& folder) {
 }
 
 void RemoveForcibly(const Path& path) {
-  if (RealDisk().RemoveTree(path).ok()) return;
-  OpenUpFolders(path);
-  if (const absl::Status removed = RealDisk().RemoveTree(path); !removed.ok()) {
-    LogWarning("{}", removed);
+  if (const absl::Status removed = RemoveTreeAt(path, nullptr, 0); !removed.ok()) {
+    LogWarning("in {}: {}", path.string(), removed);
   }
 }
 

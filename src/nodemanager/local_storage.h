@@ -74,7 +74,8 @@ class LocalStorage {
 absl::Status MakeFolders(const Path& path);
 // What a folder holds; nothing if it cannot be listed.
 std::vector<Path> Entries(const Path& folder);
-// Removes a tree, whatever modes a container left in it. Logs a failure.
+// Removes a tree, whatever modes and depth a container left it with. Follows no link in it. Logs a
+// failure.
 void RemoveForcibly(const Path& path);
 
 }  // namespace tusk::nodemanager

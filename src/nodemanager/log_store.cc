@@ -21,6 +21,8 @@ using yarn::ApplicationId;
 using yarn::ContainerId;
 
 constexpr char kUserFile[] = "user";
+// Its folder takes this much, so even empty logs cannot pile up without bound.
+constexpr int64_t kLeastContainerBytes = 4096;
 
 UniqueFd OpenUserFile(const Path& root, const ApplicationId& id, int flags) {
   return OpenBeneath(root, Path(id.ToString()) / kUserFile, flags);
@@ -93,6 +95,10 @@ absl::Status LogStore::OnContainerStarting(const std::string& user, const Contai
   {
     const std::lock_guard lock(mutex_);
     Application& application = applications_[id.application()];
+    if (!application.user.empty() && application.user != user) {
+      return Error(ErrorKind::kAccessDenied, "{} was the id of an application of {}; get a new one",
+                   id.application(), application.user);
+    }
     application.user = user;
     application.has_ended = false;
     application.containers.insert_or_assign(id, Container{folder});
@@ -107,7 +113,9 @@ absl::Status LogStore::OnContainerStarting(const std::string& user, const Contai
 
 void LogStore::OnContainerEnded(const ContainerId& id, int64_t log_bytes) {
   const std::lock_guard lock(mutex_);
-  Container& container = applications_.at(id.application()).containers.at(id);
+  const auto found = applications_.find(id.application());
+  if (found == applications_.end() || !found->second.containers.contains(id)) return;
+  Container& container = found->second.containers.at(id);
   container.ended_millis = RealClock().WallMillis();
   container.bytes = log_bytes;
 }
@@ -120,13 +128,11 @@ void LogStore::OnApplicationEnded(const ApplicationId& id) {
   collector_.Post([this, id] { Collect(id).IgnoreError(); });
 }
 
-absl::StatusOr<std::map<ContainerId, LogStore::Container>> LogStore::ContainersFor(
-    const std::string& caller, const ApplicationId& id) {
-  const std::lock_guard lock(mutex_);
+absl::Status LogStore::CheckReader(const std::string& caller, const ApplicationId& id) const {
   const auto found = applications_.find(id);
-  if (found == applications_.end()) return std::map<ContainerId, Container>();
-  if (caller == daemon_user_ || (caller == found->second.user && !caller.empty())) {
-    return found->second.containers;
+  if (found == applications_.end() || caller == daemon_user_ ||
+      (caller == found->second.user && !caller.empty())) {
+    return absl::OkStatus();
   }
   return Error(ErrorKind::kAccessDenied, "the logs of {} belong to {}, not to {}", id,
                found->second.user, caller);
@@ -134,8 +140,12 @@ absl::StatusOr<std::map<ContainerId, LogStore::Container>> LogStore::ContainersF
 
 absl::StatusOr<pb::ContainerLogs> LogStore::List(const std::string& caller,
                                                  const ApplicationId& id) {
-  ASSIGN_OR_RETURN(const auto containers, ContainersFor(caller, id));
+  std::unique_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckReader(caller, id));
   pb::ContainerLogs listing;
+  if (!applications_.contains(id)) return listing;
+  const std::map<ContainerId, Container> containers = applications_.at(id).containers;
+  lock.unlock();
   for (const auto& [container_id, container] : containers) {
     for (pb::ContainerLog& log : container.folder.List()) *listing.add_logs() = std::move(log);
   }
@@ -145,9 +155,14 @@ absl::StatusOr<pb::ContainerLogs> LogStore::List(const std::string& caller,
 absl::StatusOr<pb::ContainerLogPiece> LogStore::Read(const std::string& caller,
                                                      const pb::ReadContainerLogRequest& request) {
   const ContainerId id = yarn::FromProto(request.container());
-  ASSIGN_OR_RETURN(const auto containers, ContainersFor(caller, id.application()));
-  if (!containers.contains(id)) return Error(ErrorKind::kNotFound, "{} has no logs here", id);
-  return containers.at(id).folder.Read(request.name(), request.start(), request.end());
+  std::unique_lock lock(mutex_);
+  RETURN_IF_ERROR(CheckReader(caller, id.application()));
+  const auto found = applications_.find(id.application());
+  if (found == applications_.end() || !found->second.containers.contains(id))
+    return Error(ErrorKind::kNotFound, "{} has no logs here", id);
+  const LogFolder folder = found->second.containers.at(id).folder;
+  lock.unlock();
+  return folder.Read(request.name(), request.start(), request.end());
 }
 
 absl::Status LogStore::Collect(const ApplicationId& id) {
@@ -216,8 +231,9 @@ void LogStore::Trim() {
       if (application.containers.empty()) doomed[id];
       for (const auto& [container_id, container] : application.containers) {
         if (!container.ended_millis) continue;
-        ended.emplace_back(*container.ended_millis, container_id, container.bytes);
-        total += container.bytes;
+        const int64_t bytes = std::max(container.bytes, kLeastContainerBytes);
+        ended.emplace_back(*container.ended_millis, container_id, bytes);
+        total += bytes;
       }
     }
   }

@@ -29,7 +29,8 @@ class LogStore {
   // Begins collecting, under the name `node`. Later calls do nothing.
   void Start(const Address& node);
 
-  // Makes the container's folder under `root`.
+  // Makes the container's folder under `root`. Refuses if another user's logs are here under the
+  // application's id, which the ResourceManager may have forgotten.
   absl::Status OnContainerStarting(const std::string& user, const yarn::ContainerId& id,
                                    const std::filesystem::path& root);
   void OnContainerEnded(const yarn::ContainerId& id, int64_t log_bytes);
@@ -50,8 +51,8 @@ class LogStore {
   };
 
   void Recover(const std::filesystem::path& root, const yarn::ApplicationId& id);
-  absl::StatusOr<std::map<yarn::ContainerId, Container>> ContainersFor(
-      const std::string& caller, const yarn::ApplicationId& id);
+  // Needs the lock.
+  absl::Status CheckReader(const std::string& caller, const yarn::ApplicationId& id) const;
   absl::StatusOr<pb::ContainerLogs> List(const std::string& caller, const yarn::ApplicationId& id);
   absl::StatusOr<pb::ContainerLogPiece> Read(const std::string& caller,
                                              const pb::ReadContainerLogRequest& request);

@@ -30,6 +30,17 @@ absl::Status WriteFile(const fs::Location& file, const pb::ContainerLogs& index,
   return writer->Close();
 }
 
+// As this process's own user. The first user to make it would shut out all the others.
+absl::Status MakeSharedFolder(const Configuration& configuration) {
+  const std::string name = configuration.Get(keys::kCollectedLogsFolder);
+  if (name.empty()) return absl::OkStatus();
+  ASSIGN_OR_RETURN(const fs::Location shared, fs::FileSystems(configuration).Resolve(name));
+  const absl::Status found = shared.fs->Stat(shared.path).status();
+  if (!Is(found, ErrorKind::kNotFound)) return found;
+  RETURN_IF_ERROR(shared.fs->MakeDirectories(shared.path, 0777));
+  return shared.fs->SetAttributes(shared.path, {.mode = 01777});
+}
+
 }  // namespace
 
 bool CollectsLogs(const Configuration& configuration) {
@@ -51,6 +62,9 @@ absl::Status WriteCollectedLogs(const Configuration& configuration, const std::s
   // The node tries again later, and must not wait for a NameNode in order to stop.
   ASSIGN_OR_RETURN(const Configuration impatient,
                    configuration.With({{"dfs.client.namenode.retry.window", "1s"}}));
+  // The user may have rights that this process lacks.
+  if (absl::Status made = MakeSharedFolder(impatient); !Is(made, ErrorKind::kAccessDenied))
+    RETURN_IF_ERROR(made);
   fs::FileSystems file_systems(impatient, user);
   ASSIGN_OR_RETURN(const fs::Location all,
                    file_systems.Resolve(CollectedLogsFolder(configuration, user)));

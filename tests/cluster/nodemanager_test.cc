@@ -4,6 +4,7 @@
 #include "common/text.h"
 #include "tests/cluster/test_application.h"
 #include "yarn/application_logs.h"
+#include "yarn/collected_logs.h"
 #include "yarn/local_resources.h"
 
 namespace tusk::test {
@@ -131,6 +132,46 @@ TEST(NodeManagerTest, CollectionOutlastsHdfsBeingDownAndARestart) {
   cluster.Start();
   ASSERT_TRUE(Eventually([&] { return !stdfs::exists(LogRoot(cluster) / id); }));
   EXPECT_THAT(cluster.MustRun({"logs", "-applicationId", id}), HasSubstr("LogContents:\nkept\n"));
+}
+
+TEST(NodeManagerTest, OrdinaryUsersLogsAreCollectedPrivatelyAndExpire) {
+  for (const std::string shared : {"", "/var/logs"}) {
+    const TestCluster cluster(
+        Options(true, {{"yarn.nodemanager.remote-app-log-dir", shared},
+                       {"yarn.log-aggregation.retain-check-interval-seconds", "1"}}));
+    const auto as = [&](const std::string& user, std::vector<std::string> args) {
+      Environment environment = cluster.environment();
+      environment["HADOOP_USER_NAME"] = user;
+      return RunTusk(std::move(args), environment);
+    };
+    std::map<std::string, std::string> ids;
+    for (const std::string user : {"ann", "bob"}) {
+      cluster.MustRun({"fs", "-mkdir", "-p", "/user/" + user});
+      cluster.MustRun({"fs", "-chown", user, "/user/" + user});
+      ASSERT_EQ(as(user, {"shell", "--", "echo for $USER"}).out, "for " + user + "\n");
+      ids[user] =
+          yarn::FromProto(
+              Must(yarn::Client(cluster.configuration()).Applications()).back().application_id())
+              .ToString();
+    }
+    ASSERT_TRUE(Eventually([&] { return stdfs::is_empty(LogRoot(cluster)); }));
+    EXPECT_THAT(as("bob", {"logs", "-applicationId", ids["bob"]}).out,
+                AllOf(HasSubstr("AGGREGATED"), HasSubstr("for bob")));
+    EXPECT_THAT(as("ann", {"logs", "-applicationId", ids["bob"], "-appOwner", "bob"}).err,
+                HasSubstr("not to ann"));
+
+    fs::FileSystems file_systems(cluster.configuration());
+    const auto folder_of = [&](const std::string& user) {
+      return Must(file_systems.Resolve(yarn::CollectedLogsFolder(cluster.configuration(), user)))
+          .Child(ids[user]);
+    };
+    const fs::Location old = folder_of("bob");
+    EXPECT_THAT(as("ann", {"fs", "-ls", old.path}).err, HasSubstr("denied"));
+    Must(old.fs->SetAttributes(old.path,
+                               {.modified_millis = RealClock().WallMillis() - ToMillis(8 * 24h)}));
+    EXPECT_TRUE(Eventually([&] { return !old.fs->Stat(old.path).ok(); }));
+    EXPECT_OK(old.fs->Stat(folder_of("ann").path));
+  }
 }
 
 TEST(NodeManagerTest, ARunningContainersLogsAreCappedAndEndedOnesTrimmed) {

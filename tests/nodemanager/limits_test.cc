@@ -1,9 +1,13 @@
 // Cgroups, the cache, disk health and log folders, each on its own.
 
+#include <fcntl.h>
+#include <sys/stat.h>
+
 #include "common/bytes.h"
 #include "nodemanager/cgroups.h"
 #include "nodemanager/file_cache.h"
 #include "nodemanager/log_folder.h"
+#include "nodemanager/log_store.h"
 #include "tests/support/testing.h"
 
 namespace tusk::nodemanager {
@@ -128,6 +132,33 @@ TEST(DiskHealthTest, ABadFolderGetsNoWorkUntilItComesBack) {
   stdfs::rename(folder / "away", folder / "a");
   storage->CheckDisks();
   EXPECT_EQ(Must(storage->Place("ann", kContainer)).application_folders.size(), 2);
+}
+
+TEST(RemoveForciblyTest, TakesAnyDepthAndModeAndFollowsNoLink) {
+  const test::TempDir folder;
+  WriteFile(folder / "private/secret", "s");
+  WriteFile(folder / "tree/closed/file", "x");
+  stdfs::create_symlink(folder / "private", folder / "tree/closed/link");
+  stdfs::permissions(folder / "tree/closed", stdfs::perms::none);
+  UniqueFd at(open((folder / "tree").c_str(), O_PATH));
+  for (int depth = 0; depth < 3000; ++depth) {  // Longer than any path may be.
+    ASSERT_EQ(mkdirat(at.get(), "deeper", 0700), 0);
+    at.Reset(openat(at.get(), "deeper", O_PATH));
+  }
+  RemoveForcibly(folder / "tree");
+  EXPECT_FALSE(stdfs::exists(folder / "tree"));
+  EXPECT_EQ(ReadFile(folder / "private/secret"), "s");
+}
+
+TEST(LogStoreTest, ReusingAnIdDoesNotWinAnothersLogs) {
+  const test::TempDir folder;
+  std::optional<LogStore> store(std::in_place, Configuration(), std::vector{folder.path()});
+  ASSERT_OK(store->OnContainerStarting("ann", kContainer, folder.path()));
+  store.emplace(Configuration(), std::vector{folder.path()});
+  const yarn::ContainerId other{kContainer.attempt, 1};
+  EXPECT_THAT(store->OnContainerStarting("bob", other, folder.path()),
+              test::FailsWith(ErrorKind::kAccessDenied, "an application of ann"));
+  store->OnContainerEnded(other, 0);
 }
 
 TEST(LogFolderTest, NeverFollowsALink) {
