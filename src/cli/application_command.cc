@@ -108,6 +108,8 @@ absl::StatusOr<std::string> Kill(yarn::Client& client, const yarn::ApplicationId
 
 absl::StatusOr<std::string> Application(const Configuration& configuration, YarnOptions options) {
   const std::set<std::string> states = TakeWords(options, "-appStates", "ACCEPTED,RUNNING");
+  RETURN_IF_ERROR(
+      CheckStates(states, "NEW,NEW_SAVING,SUBMITTED,ACCEPTED,RUNNING,FINISHED,FAILED,KILLED"));
   const std::set<std::string> types = TakeWords(options, "-appTypes", "ALL");
   const std::map<std::string, decltype(&Kill)> verbs = {
       {"-status", Status}, {"-timeline", Timeline}, {"-kill", Kill}};

@@ -24,6 +24,8 @@ std::string Describe(const pb::NodeManagerReport& node) {
 absl::StatusOr<std::string> Node(const Configuration& configuration, YarnOptions options) {
   const std::set<std::string> states =
       TakeWords(options, "-states", options.erase("-all") > 0 ? "ALL" : "RUNNING");
+  RETURN_IF_ERROR(CheckStates(
+      states, "NEW,RUNNING,UNHEALTHY,DECOMMISSIONING,DECOMMISSIONED,LOST,REBOOTED,SHUTDOWN"));
   if (options.size() != 1 || !(options.contains("-list") || options.contains("-status"))) {
     return Error(ErrorKind::kInvalidArgument,
                  "usage: tusk node <-list [-all | -states LIST] | -status HOST[:PORT]>");

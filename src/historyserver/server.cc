@@ -55,7 +55,7 @@ class Server : public Daemon {
                   pb::ApplicationTimeline timeline) -> absl::StatusOr<pb::YarnEmpty> {
              RETURN_IF_ERROR(timelines_.Put(user, timeline, RealClock().WallMillis()));
              timeline.clear_containers();
-             collector_.Post([this, timeline] { Warn(RemoveStaging(timeline)); });
+             collector_.Post([this, timeline] { RemoveStagingPatiently(timeline); });
              return pb::YarnEmpty();
            });
     Handle(service, history::kGetTimeline,
@@ -100,6 +100,18 @@ class Server : public Daemon {
   void TrimUserFiles() const {
     Warn(TrimCollectedLogs(configuration_, RealClock().WallMillis()));
     Warn(TrimShippedFiles(configuration_, "/user", RealClock().WallMillis()));
+  }
+
+  void RemoveStagingPatiently(const pb::ApplicationTimeline& timeline) {
+    const absl::Status status = RemoveStaging(timeline);
+    Warn(WithContext(status, "cannot remove what {} left",
+                     yarn::FromProto(timeline.report().application_id())));
+    for (const ErrorKind passing :
+         {ErrorKind::kUnreachable, ErrorKind::kTimedOut, ErrorKind::kRetriable, ErrorKind::kStandby,
+          ErrorKind::kSafeMode}) {
+      if (Is(status, passing))
+        collector_.PostAfter(interval_, [this, timeline] { RemoveStagingPatiently(timeline); });
+    }
   }
 
   // Only HDFS holds this process to what the application's user may do.

@@ -1,10 +1,17 @@
 #include "resourcemanager/node_table.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "common/keys/yarn.h"
 
 namespace tusk::resourcemanager {
+namespace {
+
+// A node that was lost or stopped is expected back.
+bool MayRun(const Node& node) { return node.state != pb::NS_DECOMMISSIONED; }
+
+}  // namespace
 
 pb::NodeManagerReport Node::Report() const {
   pb::NodeManagerReport report;
@@ -45,7 +52,6 @@ Node& NodeTable::Add(const pb::RegisterNodeManagerRequest& registration, MonoTim
                               .uuid = registration.session().uuid(),
                               .session = registration.session().id(),
                               .address = yarn::FromProto(registration.node_id()),
-
                               .capacity = yarn::FromProto(registration.capability()),
                               .last_heard = now,
                               .grant_key = registration.grant_key()};
@@ -90,10 +96,10 @@ absl::Status NodeTable::CheckApplication(const Resource& master,
                                          const Resource& largest_task) const {
   RETURN_IF_ERROR(CheckBounds(master));
   if (largest_task != Resource()) RETURN_IF_ERROR(CheckBounds(largest_task));
-  if (nodes_.empty()) return absl::OkStatus();
+  if (std::ranges::none_of(std::views::values(nodes_), MayRun)) return absl::OkStatus();
   bool master_fits = false;
   for (const auto& [key, node] : nodes_) {
-    if (!master.FitsIn(node.capacity)) continue;
+    if (!MayRun(node) || !master.FitsIn(node.capacity)) continue;
     if (HasRoomBeside(largest_task, key, master)) return absl::OkStatus();
     master_fits = true;
   }
@@ -122,16 +128,17 @@ absl::Status NodeTable::CheckBounds(const Resource& size) const {
 bool NodeTable::HasRoomBeside(const Resource& size, NodeKey master_node,
                               const Resource& master) const {
   return std::ranges::any_of(nodes_, [&](const auto& node) {
-    return size.FitsIn(node.second.capacity - (node.first == master_node ? master : Resource()));
+    return MayRun(node.second) &&
+           size.FitsIn(node.second.capacity - (node.first == master_node ? master : Resource()));
   });
 }
 
 absl::Status NodeTable::NeverFits(const Resource& size,
                                   const std::optional<Resource>& master) const {
-  const Resource largest =
-      std::ranges::max_element(nodes_, {}, [](const auto& node) {
-        return std::pair(node.second.capacity.memory_mb, node.second.capacity.vcores);
-      })->second.capacity;
+  const Resource largest = std::ranges::max_element(nodes_, {}, [](const auto& node) {
+                             return std::tuple(MayRun(node.second), node.second.capacity.memory_mb,
+                                               node.second.capacity.vcores);
+                           })->second.capacity;
   const bool master_is_in_the_way = master && size.FitsIn(largest);
   const IntKey& key = size.vcores > largest.vcores - (master_is_in_the_way ? master->vcores : 0)
                           ? keys::kNodeManagerVcores

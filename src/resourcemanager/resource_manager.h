@@ -86,6 +86,8 @@ class ResourceManager {
   absl::Status Kill(const User& user, const pb::KillApplicationRequest& request, Now now);
   absl::StatusOr<pb::ApplicationReport> Report(const ApplicationId& id) const;
   pb::GetApplicationsResponse Applications() const;
+  // Diagnostics may end with a container's log, which is not for other users. Thread-safe.
+  void HideLogsFrom(const std::string& user, pb::ApplicationReport& report) const;
   pb::YarnClusterMetrics Metrics() const;
   pb::GetClusterNodesResponse Nodes() const;
   pb::QueueStatuses Queues();

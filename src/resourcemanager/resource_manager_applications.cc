@@ -123,6 +123,11 @@ pb::GetApplicationsResponse ResourceManager::Applications() const {
   return response;
 }
 
+void ResourceManager::HideLogsFrom(const std::string& user, pb::ApplicationReport& report) const {
+  if (user == report.user() || user == options_.administrator) return;
+  report.set_diagnostics(report.diagnostics().substr(0, report.diagnostics().find('\n')));
+}
+
 absl::StatusOr<Application*> ResourceManager::LedBy(const AttemptId& attempt) {
   const auto found = applications_.find(attempt.application);
   if (found == applications_.end()) return UnknownApplication(attempt.application);

@@ -150,8 +150,11 @@ class Server : public Daemon {
           killed.set_is_kill_completed(true);
           Step([&](Now now) { Conclude(reply, manager_.Kill(user, request, now), killed); });
         });
-    Handle(protocol::kGetApplications,
-           [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.Applications()); });
+    Handle(protocol::kGetApplications, [this](auto& user, auto&, auto& reply, Now) {
+      pb::GetApplicationsResponse response = manager_.Applications();
+      for (auto& report : *response.mutable_applications()) manager_.HideLogsFrom(user, report);
+      Answer(reply, std::move(response));
+    });
     Handle(protocol::kGetClusterNodes,
            [this](auto&, auto&, auto& reply, Now) { Answer(reply, manager_.Nodes()); });
     Handle(yarn_admin::kGetQueues,
@@ -159,18 +162,20 @@ class Server : public Daemon {
     HandleSlowly(yarn_admin::kGetTimeline, [this](const User& user, auto& id, auto& reply) {
       Step([&](Now) { Answer(reply, manager_.Timeline(user, yarn::FromProto(id))); });
     });
-    Handle(protocol::kGetApplicationReport, [this](auto&, auto& request, auto& reply, Now now) {
-      const ApplicationId id = yarn::FromProto(request.application_id());
-      const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
-      application_polls_.Add(id, now.time, patience, [=, this](bool is_last_chance) {
-        absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
-        if (!is_last_chance && report.ok() && report->version() == request.known_version())
-          return false;
-        pb::GetApplicationReportResponse response;
-        if (report.ok()) response.mutable_report()->Swap(&*report);
-        return Conclude(reply, report.status(), std::move(response));
-      });
-    });
+    Handle(protocol::kGetApplicationReport,
+           [this](auto& user, auto& request, auto& reply, Now now) {
+             const ApplicationId id = yarn::FromProto(request.application_id());
+             const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
+             application_polls_.Add(id, now.time, patience, [=, this](bool is_last_chance) {
+               absl::StatusOr<pb::ApplicationReport> report = manager_.Report(id);
+               if (!is_last_chance && report.ok() && report->version() == request.known_version())
+                 return false;
+               pb::GetApplicationReportResponse response;
+               if (report.ok()) response.mutable_report()->Swap(&*report);
+               manager_.HideLogsFrom(user, *response.mutable_report());
+               return Conclude(reply, report.status(), std::move(response));
+             });
+           });
     Handle(protocol::kGetClusterMetrics, [this](auto&, auto& request, auto& reply, Now now) {
       const Duration patience = Patience(request.wait_millis(), kLongestClientPoll);
       membership_polls_.Add({}, now.time, patience, [=, this](bool is_last_chance) {

@@ -19,6 +19,13 @@ ApplicationLogs::Log LogOf(const pb::ContainerLog& log, const Address& node, boo
           log.modified_millis(),      is_collected};
 }
 
+// Whether it has every container. Those that ended before a restart of the ResourceManager are
+// forgotten, and the report's version shows that there was one.
+bool IsWhole(const pb::ApplicationTimeline& timeline) {
+  return !timeline.containers().empty() && timeline.containers_left_out() == 0 &&
+         timeline.report().version() >> kContainerEpochShift == 0;
+}
+
 // By host, since a NodeManager that has restarted may have another port.
 std::vector<Address> NodesToAsk(Client& client, const pb::ApplicationTimeline& timeline) {
   std::set<std::string> hosts;
@@ -28,8 +35,7 @@ std::vector<Address> NodesToAsk(Client& client, const pb::ApplicationTimeline& t
   for (const auto& node : client.Nodes().value_or(std::vector<pb::NodeManagerReport>())) {
     const pb::NodeManagerState state = node.node_state();
     if ((state == pb::NS_RUNNING || state == pb::NS_UNHEALTHY || state == pb::NS_DECOMMISSIONING) &&
-        (hosts.empty() || timeline.containers_left_out() > 0 ||
-         hosts.contains(node.node_id().host()))) {
+        (!IsWhole(timeline) || hosts.contains(node.node_id().host()))) {
       nodes.push_back(FromProto(node.node_id()));
     }
   }
@@ -61,10 +67,7 @@ absl::StatusOr<ApplicationLogs> ApplicationLogs::Open(const Configuration& confi
   const auto is_on_a_node = [&](const pb::ContainerRecord& record) {
     return logs.logs_.contains({FromProto(record.id()), "stdout"});
   };
-  if (!timeline.containers().empty() && timeline.containers_left_out() == 0 &&
-      std::ranges::all_of(timeline.containers(), is_on_a_node)) {
-    return logs;
-  }
+  if (IsWhole(timeline) && std::ranges::all_of(timeline.containers(), is_on_a_node)) return logs;
   if (const absl::Status found = logs.FindCollected(); !found.ok()) {
     if (logs.logs_.empty()) return found;
     logs.problems_.push_back(found);
@@ -158,11 +161,10 @@ ApplicationLogs::Sink SinkTo(std::FILE* out) {
 
 absl::Status PrintStandardOutputs(const Configuration& configuration, const ApplicationId& id,
                                   std::FILE* out) {
-  constexpr int64_t kNumberMask = (int64_t{1} << kContainerEpochShift) - 1;
   ASSIGN_OR_RETURN(ApplicationLogs logs, ApplicationLogs::Open(configuration, id));
   absl::Status status;
   for (const ApplicationLogs::Log& log : logs.List()) {
-    if (log.name != "stdout" || (log.container.number & kNumberMask) == 1) continue;
+    if (log.name != "stdout" || log.container.number == 1) continue;
     if (log.start > 0) LogWarning("the first {} bytes from {} are gone", log.start, log.container);
     status.Update(logs.Read(log, SinkTo(out)));
   }

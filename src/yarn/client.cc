@@ -97,9 +97,12 @@ absl::StatusOr<pb::QueueStatuses> Client::Queues() { return Call(yarn_admin::kGe
 
 absl::StatusOr<pb::ApplicationTimeline> Client::Timeline(const ApplicationId& id) {
   absl::StatusOr<pb::ApplicationTimeline> held = Call(yarn_admin::kGetTimeline, ToProto(id));
-  if (held.ok() || Is(held.status(), ErrorKind::kAccessDenied)) return held;
+  // A ResourceManager that has restarted may not know that it had handed the containers over.
+  const bool is_hollow = held.ok() && HasEnded(held->report()) && held->containers().empty();
+  if ((held.ok() && !is_hollow) || Is(held.status(), ErrorKind::kAccessDenied)) return held;
   absl::StatusOr<pb::ApplicationTimeline> kept =
       HistoryLink(configuration_).Call(history::kGetTimeline, ToProto(id));
+  if (is_hollow && !kept.ok()) return held;
   if (kept.ok() || Is(kept.status(), ErrorKind::kAccessDenied)) return kept;
   return Error(KindOf(held.status()), "{}; and {}", held.status(), kept.status());
 }

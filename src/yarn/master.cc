@@ -203,7 +203,7 @@ class Master::Impl {
   // passed on the ends of some of its containers.
   void RegisterAgain() {
     ++registrations_;
-    is_registering_ = true;
+    is_sending_ = true;
     pb::RegisterApplicationMasterRequest request = registration_;
     {
       const std::lock_guard lock(mutex_);
@@ -214,7 +214,7 @@ class Master::Impl {
       }
     }
     Deliver(protocol::kRegister, request, [this](const pb::RegisterApplicationMasterResponse&) {
-      is_registering_ = false;
+      is_sending_ = false;
       {
         const std::lock_guard lock(mutex_);
         pb::UpdateRequestsRequest& update = next_update_.emplace(progress_);
@@ -235,7 +235,7 @@ class Master::Impl {
   }
 
   void SendUpdate() {
-    if (is_registering_) return;
+    if (is_sending_) return;
     std::optional<pb::UpdateRequestsRequest> update;
     {
       const std::lock_guard lock(mutex_);
@@ -245,7 +245,11 @@ class Master::Impl {
     if (!update) return;
     *update->mutable_attempt_id() = attempt_;
     update->set_update_number(++last_update_);
-    Deliver(protocol::kUpdateRequests, *update, [this](const pb::YarnEmpty&) { SendUpdate(); });
+    is_sending_ = true;
+    Deliver(protocol::kUpdateRequests, *update, [this](const pb::YarnEmpty&) {
+      is_sending_ = false;
+      SendUpdate();
+    });
   }
 
   void Poll(int32_t last_response) {
@@ -317,7 +321,7 @@ class Master::Impl {
   // Used on the executor only.
   int64_t last_update_ = 0;
   int64_t registrations_ = 0;
-  bool is_registering_ = false;
+  bool is_sending_ = false;  // An update or a registration. One that was overtaken would be lost.
   pb::RegisterApplicationMasterRequest registration_;
 
   std::mutex mutex_;  // Guards the rest.

@@ -25,9 +25,10 @@ class SharedClusterTest : public testing::Test {
   // Each container notes its start and its end in the file `name`.
   RunningCommand Shell(const std::string& name, int containers,
                        const std::string& queue = "default") {
-    return cluster_->Launch({"shell", "-n", std::to_string(containers), "--queue", queue, "--",
-                             fmt::format("cd {0}; echo + >> {1}; flock -s . true; echo - >> {1}",
-                                         dir_.path().native(), name)});
+    return cluster_->Launch(
+        {"shell", "-n", std::to_string(containers), "--queue", queue, "--",
+         fmt::format("cd {0}; echo + >> {1}; flock -s . true; echo - | tee -a {1}",
+                     dir_.path().native(), name)});
   }
   int64_t Marks(const std::string& name, char mark) const {
     return std::ranges::count(ReadWholeFile(RealDisk(), dir_ / name).value_or(""), mark);
@@ -105,6 +106,7 @@ TEST_F(SharedClusterTest, EveryCommandRunsOnceAcrossRestartsOfTheResourceManager
   const CommandResult result = shell.Wait();
   EXPECT_EQ(result.exit_code, 0) << result;
   EXPECT_EQ(std::pair(Marks("marks", '+'), Marks("marks", '-')), std::pair(10L, 10L));
+  EXPECT_EQ(std::ranges::count(result.out, '-'), 10);
 
   const std::string id = IdIn(result.err);
   ASSERT_TRUE(Eventually([&] {
@@ -117,6 +119,22 @@ TEST_F(SharedClusterTest, EveryCommandRunsOnceAcrossRestartsOfTheResourceManager
   EXPECT_THAT(cluster_->MustRun({"application", "-timeline", id}),
               AllOf(HasSubstr("container_e03_"), Not(HasSubstr("_000002\n"))));
   EXPECT_THAT(cluster_->MustRun({"application", "-list", "-appStates", "ALL"}), HasSubstr(id));
+  EXPECT_THAT(cluster_->Run({"application", "-list", "-appStates", "DONE"}).err,
+              HasSubstr("'DONE' is not a state"));
+}
+
+TEST_F(SharedClusterTest, ANodeWhoseWorkEndedBeforeARestartIsStillAskedForItsLogs) {
+  Start({}, /*workers=*/2);
+  // The master's node is known from its log folder, where the master's own lies.
+  RunningCommand shell =
+      cluster_->Launch({"shell", "-n", "4", "--",
+                        fmt::format("cd {}; echo + >> marks; echo done; "
+                                    "if ls $LOG_DIRS/../*_000001 >&2; then flock -s . true; fi",
+                                    dir_.path().native())});
+  ASSERT_TRUE(Eventually([&] { return Marks("marks", '+') == 4 && VcoresOf("root") == 2; }));
+  cluster_->Restart("resourcemanager");
+  gate_.Reset();
+  EXPECT_EQ(shell.Wait().out, "done\ndone\ndone\ndone\n");
 }
 
 TEST_F(SharedClusterTest, AJobFinishesCorrectlyAcrossAKillOfTheResourceManager) {
@@ -152,6 +170,37 @@ TEST_F(SharedClusterTest, AKilledApplicationsStagingFolderIsRemoved) {
       Eventually([&] { return cluster_->Run({"fs", "-ls", "/job/.tusk-*"}).exit_code == 0; }));
   EXPECT_THAT(cluster_->MustRun({"application", "-kill", id}), HasSubstr("Killed"));
   EXPECT_TRUE(Eventually([&] { return cluster_->MustRun({"fs", "-ls", "/job"}).empty(); }));
+}
+
+TEST_F(SharedClusterTest, ItIsRemovedEvenIfHdfsWasDownWhenTheApplicationEnded) {
+  Start({{"dfs.client.namenode.retry.window", "1s"},
+         {"mapreduce.jobhistory.move.interval-ms", "100"}},
+        /*workers=*/1, /*hdfs=*/true);
+  cluster_->MustRun({"fs", "-put", "-", "/in"}, "x");
+  const std::string id = IdIn(cluster_
+                                  ->Run({"streaming", "-mapper", "flock -s " + dir_ / ". true",
+                                         "-input", "/in", "-output", "/job/out", "-background"})
+                                  .err);
+  ASSERT_TRUE(
+      Eventually([&] { return cluster_->Run({"fs", "-ls", "/job/.tusk-*"}).exit_code == 0; }));
+  cluster_->Kill("namenode");
+  cluster_->MustRun({"application", "-kill", id});
+  ASSERT_TRUE(
+      Eventually([&] { return cluster_->Log("historyserver").find(id) != std::string::npos; }));
+  cluster_->Start();
+  EXPECT_TRUE(Eventually([&] { return cluster_->MustRun({"fs", "-ls", "/job"}).empty(); }));
+}
+
+TEST_F(SharedClusterTest, OthersSeeWhyAnApplicationFailedButNotItsLog) {
+  Start({});
+  const std::string id = IdIn(cluster_->Run({"shell", "--", "echo secret >&2; exit 3"}).err);
+  EXPECT_THAT(cluster_->MustRun({"application", "-status", id}), HasSubstr("secret"));
+  yarn::Client stranger(cluster_->configuration(), "bob");
+  for (const pb::ApplicationReport& report :
+       {Must(stranger.Applications()).at(0),
+        Must(stranger.Report(Must(yarn::ParseApplicationId(id))))}) {
+    EXPECT_THAT(report.diagnostics(), AllOf(HasSubstr("exit code 3"), Not(HasSubstr("secret"))));
+  }
 }
 
 TEST_F(SharedClusterTest, ANodeIsDecommissionedOnceItsWorkIsDoneAndCanComeBack) {

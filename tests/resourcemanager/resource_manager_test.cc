@@ -223,6 +223,16 @@ TEST_F(ResourceManagerTest, RefusesWhatCanNeverFit) {
   EXPECT_THAT(Hear(master).refused().at(0).reason(), HasSubstr("can never fit"));
 }
 
+TEST_F(ResourceManagerTest, ADecommissionedNodeMakesNothingFit) {
+  Join("a");
+  Join("b");
+  ASSERT_OK(Kill(kUser, Must(Submit(kMaster, kNode))));
+  const test::TempDir dir;
+  test::WriteFile(dir / "excluded", "b\n");
+  manager_->SetHosts({.excluded = Must(HostList::Load(dir / "excluded", "key"))}, 0s, now_);
+  EXPECT_THAT(Submit(kMaster, kNode), FailsWith(ErrorKind::kInvalidResourceRequest, "never fit"));
+}
+
 TEST_F(ResourceManagerTest, LostRepliesAreSentAgainAndRetriedAsksCountOnce) {
   FakeNode node = Join("a");
   Join("b");

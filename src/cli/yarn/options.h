@@ -1,6 +1,7 @@
 // What the `yarn` commands have in common.
 #pragma once
 
+#include <algorithm>
 #include <map>
 #include <set>
 #include <string>
@@ -40,6 +41,16 @@ inline std::set<std::string> TakeWords(YarnOptions& options, const std::string& 
     words.insert(absl::AsciiStrToUpper(ToAbsl(Trim(word))));
   }
   return words;
+}
+
+// A misspelt state would otherwise list nothing.
+inline absl::Status CheckStates(const std::set<std::string>& states, std::string_view known) {
+  for (const std::string& state : states) {
+    if (state != "ALL" && std::ranges::count(Split(known, ','), state) == 0)
+      return Error(ErrorKind::kInvalidArgument, "'{}' is not a state; use ALL, or {}", state,
+                   known);
+  }
+  return absl::OkStatus();
 }
 
 inline bool Selects(const std::set<std::string>& words, const std::string& word) {
