@@ -99,6 +99,14 @@ TEST(SchedulerFilesTest, AQueueMayLimitTheSizeOfAContainer) {
   }
 }
 
+TEST(SchedulerFilesTest, AQueueThatIsYetToBeCreatedRefusesWhatItCouldNeverHold) {
+  Scheduler scheduler(Must(Fair("<queueMaxResourcesDefault>1000 mb</queueMaxResourcesDefault>")));
+  scheduler.AddNode({1, "h", "/r", {4000, 4}});
+  EXPECT_THAT(scheduler.CheckFits("root.ann", {2000, 0}, {}),
+              FailsWith(ErrorKind::kInvalidResourceRequest, "root.ann may have 1000 MB"));
+  EXPECT_THAT(scheduler.Queues(), testing::SizeIs(2));
+}
+
 TEST(SchedulerFilesTest, CapacityMappingsAndAcls) {
   Settings settings = {{"root.queues", "default,etl,ann,closed"},
                        {"root.default.capacity", "100"},
@@ -145,6 +153,7 @@ TEST(SchedulerFilesTest, FairPlacementRules) {
   EXPECT_EQ(under(strict + "<rule name='reject'/>", "ops"), "root.ops");
   EXPECT_THAT(under(strict + "<rule name='reject'/><rule name='user'/>"), HasSubstr("no queue"));
   EXPECT_THAT(under(strict, "dev"), HasSubstr("only holds other queues"));
+  EXPECT_THAT(under("<rule name='default' queue='dev'/>"), HasSubstr("only holds other queues"));
   EXPECT_EQ(under("<rule name='specified'/>", "dev.new"), "root.dev.new");
   EXPECT_EQ(under("<rule name='primaryGroup'/>"), "root.eng");
   EXPECT_EQ(under("<rule name='secondaryGroupExistingQueue'/>"), "root.ops");

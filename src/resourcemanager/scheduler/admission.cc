@@ -4,11 +4,11 @@
 #include "resourcemanager/scheduler/scheduler.h"
 
 namespace tusk::resourcemanager {
+namespace {
 
-absl::Status Scheduler::CheckFits(const std::string& queue, const Resource& master,
-                                  const Resource& size) {
-  tree_->SetCapacity(pool_.capacity());
-  for (const Queue* above = &tree_->Nearest(queue); above != nullptr; above = above->parent) {
+absl::Status CheckFitsIn(const QueueTree& tree, const Queue& leaf, const Resource& master,
+                         const Resource& size) {
+  for (const Queue* above = &leaf; above != nullptr; above = above->parent) {
     if (!above->is_limited || (master + size).FitsIn(above->maximum)) continue;
     return Error(
         ErrorKind::kInvalidResourceRequest,
@@ -16,10 +16,10 @@ absl::Status Scheduler::CheckFits(const std::string& queue, const Resource& mast
         "ask for less, or use another queue",
         size, master, above->path, above->maximum);
   }
-  const Queue* strict = &tree_->Nearest(queue);
+  const Queue* strict = &leaf;
   while (strict != nullptr && !strict->config.largest_container) strict = strict->parent;
   if (strict == nullptr) return absl::OkStatus();
-  const Resource largest = tree_->Whole(*strict->config.largest_container);
+  const Resource largest = tree.Whole(*strict->config.largest_container);
   const Resource& asked = master.FitsIn(largest) ? size : master;
   if (asked.FitsIn(largest)) return absl::OkStatus();
   return Error(ErrorKind::kInvalidResourceRequest,
@@ -28,6 +28,20 @@ absl::Status Scheduler::CheckFits(const std::string& queue, const Resource& mast
                asked, strict->path,
                asked.memory_mb > largest.memory_mb ? fmt::format("{} MB", largest.memory_mb)
                                                    : fmt::format("{} vcores", largest.vcores));
+}
+
+}  // namespace
+
+absl::Status Scheduler::CheckFits(const std::string& queue, const Resource& master,
+                                  const Resource& size) {
+  tree_->SetCapacity(pool_.capacity());
+  // A queue that has yet to be created has limits too. It lasts while it has a member.
+  ASSIGN_OR_RETURN(Queue* const leaf, tree_->Leaf(queue));
+  Member visitor;
+  tree_->Join(visitor, *leaf);
+  absl::Status status = CheckFitsIn(*tree_, *leaf, master, size);
+  tree_->Leave(visitor);
+  return status;
 }
 
 bool Scheduler::HasRoomForMaster(const Queue& queue, const Attempt& attempt) const {

@@ -57,7 +57,8 @@ absl::StatusOr<std::string> FollowRules(const QueueTree& tree, const User& user,
       if (tree.Find(path) == nullptr && !rule.creates && !rule.must_exist) continue;
       const absl::Status usable = tree.CheckLeaf(path);
       if (usable.ok()) return path;
-      if (rule.must_exist || rule.kind == Kind::kSpecified) return usable;
+      if (rule.must_exist || rule.kind == Kind::kSpecified || rule.kind == Kind::kNamed)
+        return usable;
     }
   }
   return Error(
