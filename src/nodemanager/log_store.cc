@@ -46,6 +46,7 @@ LogStore::~LogStore() {
     stopping_ = true;
   }
   collector_.Stop();
+  trimmer_.Stop();
 }
 
 void LogStore::Recover(const Path& root, const ApplicationId& id) {
@@ -86,7 +87,7 @@ void LogStore::Start(const Address& node) {
   const Duration interval = configuration_.Get(keys::kLocalLogsInterval);
   collector_.Post([this] { RetryCollection(); });
   collector_.Every(interval, [this] { RetryCollection(); });
-  local_.Every(interval, [this] { Trim(); });
+  trimmer_.Every(interval, [this] { Trim(); });
 }
 
 absl::Status LogStore::OnContainerStarting(const std::string& user, const ContainerId& id,
@@ -192,13 +193,7 @@ absl::Status LogStore::Collect(const ApplicationId& id) {
           ? absl::OkStatus()
           : yarn::WriteCollectedLogs(configuration_, application.user, id, index, read);
   if (status.ok()) {
-    // Waited for, or the next retry would collect them again.
-    std::promise<void> removed;
-    local_.Post([&] {
-      Remove(id, collected);
-      removed.set_value();
-    });
-    removed.get_future().wait();
+    Remove(id, collected);
     return status;
   }
   lock.lock();
@@ -249,21 +244,29 @@ void LogStore::Trim() {
   for (const auto& [id, containers] : doomed) Remove(id, containers);
 }
 
+// One at a time, so that readers get their turns between.
 void LogStore::Remove(const ApplicationId& id, const std::vector<ContainerId>& containers) {
-  std::unique_lock lock(mutex_);
-  const auto found = applications_.find(id);
-  if (found == applications_.end()) return;
-  Application& application = found->second;  // Only this thread erases applications.
   for (const ContainerId& container : containers) {
-    const auto removed = application.containers.extract(container);
-    if (removed.empty()) continue;
-    lock.unlock();
-    removed.mapped().folder.Remove();
-    lock.lock();
+    std::promise<bool> goes_on;
+    local_.Post([&] { goes_on.set_value(RemoveUnlessStopping(container)); });
+    if (!goes_on.get_future().get()) return;
   }
-  if (!application.has_ended || !application.containers.empty()) return;
+  const std::lock_guard lock(mutex_);
+  const auto found = applications_.find(id);
+  if (found == applications_.end() || !found->second.has_ended || !found->second.containers.empty())
+    return;
   for (const Path& root : roots_) RemoveForcibly(root / id.ToString());
   applications_.erase(found);
+}
+
+bool LogStore::RemoveUnlessStopping(const ContainerId& id) {
+  std::unique_lock lock(mutex_);
+  const auto found = applications_.find(id.application());
+  if (stopping_ || found == applications_.end()) return !stopping_;
+  const auto removed = found->second.containers.extract(id);
+  lock.unlock();
+  if (!removed.empty()) removed.mapped().folder.Remove();
+  return true;
 }
 
 }  // namespace tusk::nodemanager

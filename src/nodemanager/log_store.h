@@ -59,7 +59,9 @@ class LogStore {
   absl::Status Collect(const yarn::ApplicationId& id);
   void RetryCollection();
   void Trim();
+  // Waits for `local_`.
   void Remove(const yarn::ApplicationId& id, const std::vector<yarn::ContainerId>& containers);
+  bool RemoveUnlessStopping(const yarn::ContainerId& id);
 
   const Configuration configuration_;
   const std::vector<std::filesystem::path> roots_;
@@ -70,8 +72,9 @@ class LogStore {
   std::optional<Address> node_;
   std::map<yarn::ApplicationId, Application> applications_;
 
-  Executor local_;  // Reads and removes, so a listing never sees half of a removal.
+  Executor local_;  // Reads and removes, so a listing never sees half of a container.
   Executor collector_;
+  Executor trimmer_;
 };
 
 }  // namespace tusk::nodemanager
