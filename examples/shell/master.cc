@@ -25,18 +25,23 @@ class ShellMaster final : public yarn::MasterListener {
 
   absl::Status Run() {
     RETURN_IF_ERROR(yarn_.Register({}).status());
-    executor_.Post([this] {
-      for (int number = 0; number < count_; ++number) Ask(number);
-    });
+    executor_.Post([this] { AskForMore(); });
     return ended_.get_future().get();
   }
 
  private:
   void Ask(int number) { asked_[yarn_.Request({.size = size_})] = number; }
 
+  // Each open request costs memory, so a long list is asked for a part at a time.
+  void AskForMore() {
+    constexpr size_t kMostAsked = 2000;
+    while (next_ < count_ && asked_.size() < kMostAsked) Ask(next_++);
+  }
+
   void OnAllocated(const yarn::Container& container) override {
     const int number = asked_.extract(container.request).mapped();
     running_[container.id] = number;
+    AskForMore();
     tusk::pb::ContainerLaunchContext context;
     (*context.mutable_local_resources())[kCommandFile] = yarn::InlineResource(command_);
     (*context.mutable_environment())["TUSK_SHELL_INDEX"] = std::to_string(number);
@@ -76,6 +81,7 @@ class ShellMaster final : public yarn::MasterListener {
   const yarn::Resource size_;
   std::map<yarn::RequestId, int> asked_;
   std::map<yarn::ContainerId, int> running_;
+  int next_ = 0;
   int done_ = 0;
   int failures_ = 0;
   std::string first_failure_;

@@ -27,7 +27,7 @@ struct Query {
 };
 
 absl::StatusOr<Query> Parse(const Arguments& args) {
-  const absl::Status usage =
+  absl::Status usage =
       Error(ErrorKind::kInvalidArgument,
             "usage: tusk logs -applicationId ID [-containerId ID] [-log_files NAMES] [-size "
             "[-]BYTES] [-appOwner USER]");

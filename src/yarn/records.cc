@@ -1,5 +1,6 @@
 #include "yarn/records.h"
 
+#include <algorithm>
 #include <limits>
 #include <optional>
 #include <vector>
@@ -110,7 +111,9 @@ pb::ContainerId ToProto(const ContainerId& id) {
 pb::Resource ToProto(const Resource& resource) {
   pb::Resource proto;
   proto.set_memory(resource.memory_mb);
-  proto.set_virtual_cores(static_cast<int32_t>(resource.vcores));
+  // Too many must stay too many.
+  proto.set_virtual_cores(
+      static_cast<int32_t>(std::clamp<int64_t>(resource.vcores, INT32_MIN, INT32_MAX)));
   return proto;
 }
 

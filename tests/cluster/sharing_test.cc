@@ -224,6 +224,14 @@ TEST_F(SharedClusterTest, ANodeIsDecommissionedOnceItsWorkIsDoneAndCanComeBack) 
   EXPECT_TRUE(Eventually([&] { return is("RUNNING"); }));
 }
 
+TEST_F(SharedClusterTest, TheShellTakesAMillionCommandsButNotAbsurdSizes) {
+  Start({});
+  const RunningCommand shell = Shell("marks", 1'000'000);
+  EXPECT_TRUE(Eventually([&] { return Marks("marks", '+') == 4; }));
+  EXPECT_THAT(cluster_->Run({"shell", "--vcores", "4294967297", "--", "true"}).err,
+              HasSubstr("ask for less"));
+}
+
 TEST_F(SharedClusterTest, TheShellPassesWordsUnchangedAndReportsAFailure) {
   Start({});
   cluster_->MustRun({"shell", "--", "touch", dir_ / "it's {{PWD}} $HOME"});
