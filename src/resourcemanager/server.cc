@@ -206,7 +206,7 @@ class Server : public Daemon {
       if (!request.is_graceful() || request.has_timeout_millis())
         drain_time = Patience(request.timeout_millis(), 24h * 365);
       Step([&](Now now) {
-        if (hosts.ok()) manager_.SetHosts(*std::move(hosts), drain_time, now);
+        if (hosts.ok()) manager_.SetHosts(*hosts, drain_time, now);
         Conclude(reply, hosts.status());
       });
     });

@@ -55,7 +55,7 @@ absl::StatusOr<ApplicationLogs> ApplicationLogs::Open(const Configuration& confi
   // Nodes first: each keeps its logs until they are in HDFS, so none can slip between the two.
   ApplicationLogs logs;
   for (const Address& node : NodesToAsk(client, timeline)) {
-    const absl::Status asked = WithContext(logs.AskNode(node, id), "the NodeManager at {}", node);
+    absl::Status asked = WithContext(logs.AskNode(node, id), "the NodeManager at {}", node);
     if (Is(asked, ErrorKind::kAccessDenied)) return asked;
     if (!asked.ok()) logs.problems_.push_back(asked);
   }
@@ -68,7 +68,7 @@ absl::StatusOr<ApplicationLogs> ApplicationLogs::Open(const Configuration& confi
     return logs.logs_.contains({FromProto(record.id()), "stdout"});
   };
   if (IsWhole(timeline) && std::ranges::all_of(timeline.containers(), is_on_a_node)) return logs;
-  if (const absl::Status found = logs.FindCollected(); !found.ok()) {
+  if (absl::Status found = logs.FindCollected(); !found.ok()) {
     if (logs.logs_.empty()) return found;
     logs.problems_.push_back(found);
   }

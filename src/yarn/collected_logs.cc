@@ -35,7 +35,7 @@ absl::Status MakeSharedFolder(const Configuration& configuration) {
   const std::string name = configuration.Get(keys::kCollectedLogsFolder);
   if (name.empty()) return absl::OkStatus();
   ASSIGN_OR_RETURN(const fs::Location shared, fs::FileSystems(configuration).Resolve(name));
-  const absl::Status found = shared.fs->Stat(shared.path).status();
+  absl::Status found = shared.fs->Stat(shared.path).status();
   if (!Is(found, ErrorKind::kNotFound)) return found;
   RETURN_IF_ERROR(shared.fs->MakeDirectories(shared.path, 0777));
   return shared.fs->SetAttributes(shared.path, {.mode = 01777});
@@ -83,7 +83,7 @@ absl::Status WriteCollectedLogs(const Configuration& configuration, const std::s
 
 absl::StatusOr<std::vector<CollectedLog>> ReadLogIndex(const fs::Location& file) {
   ASSIGN_OR_RETURN(const auto reader, file.fs->Open(file.path));
-  const absl::Status damaged =
+  absl::Status damaged =
       Error(ErrorKind::kCorrupt, "{} is not a whole file of collected logs", file.Uri());
   std::string bytes(kHeaderBytes, '\0');
   RETURN_IF_ERROR(reader->Read(bytes).status());

@@ -111,9 +111,11 @@ void Scheduler::CountRunning(Attempt& attempt, int sign) {
     queue->running += sign;
     queue->masters += master;
   }
-  if ((running_by_user_[attempt.user] += sign) == 0) running_by_user_.erase(attempt.user);
+  running_by_user_[attempt.user] += sign;
+  if (running_by_user_[attempt.user] == 0) running_by_user_.erase(attempt.user);
   for (const Size& size : attempt.task_sizes) {
-    if ((task_sizes_[size] += sign) == 0) task_sizes_.erase(size);
+    task_sizes_[size] += sign;
+    if (task_sizes_[size] == 0) task_sizes_.erase(size);
   }
 }
 

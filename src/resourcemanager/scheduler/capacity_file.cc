@@ -191,7 +191,7 @@ class CapacityReader {
       return Fault(list_key, fmt::format("their capacities add up to {:g}; make that 100", total));
     }
     for (const std::string& name : names) {
-      const std::string child = path + "." + name;
+      const std::string child = fmt::format("{}.{}", path, name);
       const Amount minimum =
           Absolute(child + ".capacity", {})
               .value_or(Times(queue.minimum, total == 0 ? 0 : parts[name] / total));

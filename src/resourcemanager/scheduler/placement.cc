@@ -38,7 +38,7 @@ std::vector<std::string> NamesFrom(const PlacementRule& rule, const User& user,
   for (std::string& name : names) {
     // The user or group "root" is not the root queue.
     const std::string parent = rule.name.empty() && name == "root" ? name : rule.name;
-    name = (parent.empty() ? "" : parent + ".") + PartFor(name);
+    name = fmt::format("{}{}{}", parent, parent.empty() ? "" : ".", PartFor(name));
   }
   return names;
 }
@@ -55,7 +55,7 @@ absl::StatusOr<std::string> FollowRules(const QueueTree& tree, const User& user,
         path += "." + PartFor(user.name);
       }
       if (tree.Find(path) == nullptr && !rule.creates && !rule.must_exist) continue;
-      const absl::Status usable = tree.CheckLeaf(path);
+      absl::Status usable = tree.CheckLeaf(path);
       if (usable.ok()) return path;
       if (rule.must_exist || rule.kind == Kind::kSpecified || rule.kind == Kind::kNamed)
         return usable;
