@@ -27,9 +27,9 @@ class Cluster:
 
 
 @contextlib.contextmanager
-def running_cluster(folder: Path, workers: int) -> Iterator[Cluster]:
+def running_cluster(folder: Path, workers: int, *options: str) -> Iterator[Cluster]:
     control = Cluster({})
-    control.run("cluster", "start", "--dir", folder, "--workers", workers, "--free-ports")
+    control.run("cluster", "start", "--dir", folder, "--workers", workers, "--free-ports", *options)
     try:
         status = json.loads(control.run("cluster", "status", "--dir", folder, "--json"))
         cluster = Cluster(status["env"])

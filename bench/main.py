@@ -4,6 +4,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
+import failover
 import formats
 import jobs
 import namespace
@@ -17,7 +18,8 @@ SUITES = {
     "storage": storage.run,
     "namespace": namespace.run,
     "formats": formats.run,
-    "scheduler": scheduler.run,
+        "scheduler": scheduler.run,
+    "failover": failover.run,
 }
 
 

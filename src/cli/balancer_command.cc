@@ -30,8 +30,8 @@ absl::StatusOr<int> Balance(Arguments args) {
       (args.size() != 2 || args[0] != "-threshold" || !absl::SimpleAtod(args[1], &threshold))) {
     return Error(ErrorKind::kInvalidArgument, "usage: tusk balancer [-threshold PERCENT]");
   }
-  ASSIGN_OR_RETURN(const Address address, DefaultNameNode(configuration));
-  rpc::IpcClient namenode(address);
+  ASSIGN_OR_RETURN(const auto namenodes, DefaultNameNodes(configuration));
+  rpc::IpcClient namenode(namenodes, AdminOptions(namenodes));
   pb::BalanceRequest request;
   request.set_threshold_percent(threshold);
   ASSIGN_OR_RETURN(pb::BalanceResponse state, namenode.Call(client_namenode::kBalance, request));

@@ -6,8 +6,10 @@
 #include <absl/strings/str_replace.h>
 #include <nlohmann/json.hpp>
 
+#include "cli/admin/failover.h"
 #include "cli/cluster/control.h"
 #include "cli/commands.h"
+#include "common/keys/availability.h"
 #include "common/keys/cluster.h"
 #include "common/keys/core.h"
 #include "common/keys/metadata.h"
@@ -19,6 +21,8 @@ namespace {
 
 using Path = std::filesystem::path;
 
+constexpr int kMaxNameservices = 16;
+
 struct Options {
   std::string folder;
   ClusterShape shape;
@@ -26,8 +30,7 @@ struct Options {
   Selection only;
   bool workers_given = false;
   bool secondary = false;
-  bool ha = false;
-  int nameservices = 1;
+
   bool json = false;
 };
 
@@ -53,9 +56,10 @@ void Warn(std::string_view message) {
 }
 
 absl::Status Start(const Path& folder, Options options) {
-  if (options.ha || options.nameservices != 1) {
-    return Error(ErrorKind::kUnsupported, "{} is not supported; leave it out",
-                 options.ha ? "--ha" : "--nameservices");
+  if (options.secondary && (options.shape.has_standbys || options.shape.nameservices > 1)) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "--secondary is for a lone NameNode; leave it out, as the others take their own "
+                 "checkpoints");
   }
   if (options.shape.racks > options.shape.workers && !ClusterLayout::ExistsIn(folder)) {
     return Error(ErrorKind::kInvalidArgument, "{} racks need as many workers; raise --workers",
@@ -74,6 +78,9 @@ absl::Status Start(const Path& folder, Options options) {
     ASSIGN_OR_RETURN(const Configuration wanted, old.configuration().With(options.shape.settings));
     ignores_options =
         wanted.All() != old.configuration().All() ||
+        (options.shape.has_standbys && wanted.Get(keys::kClusterJournalNodes) == 0) ||
+        options.shape.nameservices >
+            std::max<int64_t>(1, std::ssize(wanted.Get(keys::kNameservices))) ||
         (options.workers_given && options.shape.workers != wanted.Get(keys::kClusterWorkers));
   }
 
@@ -91,19 +98,26 @@ absl::Status Start(const Path& folder, Options options) {
   return absl::OkStatus();
 }
 
+// Empty unless it is a NameNode or ResourceManager that answers.
+std::string LeadershipOf(const ClusterDaemon& daemon) {
+  const bool can_lead = daemon.role == Role::kNameNode || daemon.role == Role::kResourceManager;
+  return can_lead && daemon.Process() ? HaStateOf(daemon.master).value_or("") : "";
+}
+
 void PrintJson(const ClusterLayout& layout) {
   using Json = nlohmann::ordered_json;
   Json daemons = Json::array();
   for (const ClusterDaemon& daemon : layout.daemons()) {
     const std::optional<ProcessHandle> process = daemon.Process();
-    const bool can_lead = daemon.role == Role::kNameNode || daemon.role == Role::kResourceManager;
+    const std::string ha_state = LeadershipOf(daemon);
+
     daemons.push_back({{"name", daemon.name},
                        {"role", NameOf(daemon.role)},
                        {"pid", process ? Json(process->pid()) : Json()},
                        {"running", process.has_value()},
                        {"http", nullptr},
                        {"data_dirs", daemon.data_dirs},
-                       {"ha_state", process && can_lead ? Json("active") : Json()}});
+                       {"ha_state", ha_state.empty() ? Json() : Json(ha_state)}});
   }
   const Json status = {{"env", layout.ClientEnvironment()},
                        {"default_fs", layout.configuration().Get(keys::kDefaultFs)},
@@ -116,8 +130,10 @@ void PrintTable(const ClusterLayout& layout) {
   fmt::print(kRow, "DAEMON", "STATE", "PID", "LOG");
   for (const ClusterDaemon& daemon : layout.daemons()) {
     const std::optional<ProcessHandle> process = daemon.Process();
-    fmt::print(kRow, daemon.name, process ? "running" : "stopped",
-               process ? std::to_string(process->pid()) : "-", daemon.log_file.string());
+    std::string state = daemon.master.id.empty() ? "" : LeadershipOf(daemon);
+    if (state.empty()) state = process ? "running" : "stopped";
+    fmt::print(kRow, daemon.name, state, process ? std::to_string(process->pid()) : "-",
+               daemon.log_file.string());
   }
 }
 
@@ -159,8 +175,9 @@ absl::StatusOr<int> RunCluster(Arguments args) {
   start->add_option("-D", options.settings, "key=value, for the generated -site.xml files")
       ->allow_extra_args(false);
   start->add_flag("--secondary", options.secondary, "Run a Secondary NameNode too");
-  start->add_flag("--ha", options.ha, "Not supported");
-  start->add_option("--nameservices", options.nameservices, "Only 1 is supported");
+  start->add_flag("--ha", options.shape.has_standbys, "Run standbys, and three JournalNodes");
+  start->add_option("--nameservices", options.shape.nameservices, "Independent namespaces [1]")
+      ->check(CLI::Range(1, kMaxNameservices));
   status->add_flag("--json", options.json, "Print JSON");
 
   try {

@@ -113,13 +113,15 @@ absl::Status SetQuotas(Invocation& call, int64_t names, int64_t bytes) {
   fs::FileSystems file_systems(call.configuration);
   for (const std::string& folder : call.operands) {
     const absl::Status status = [&] {
-      ASSIGN_OR_RETURN(const fs::Location location, file_systems.Resolve(folder));
-      ASSIGN_OR_RETURN(const Address address, NameNodeOf(location));
+      ASSIGN_OR_RETURN(const fs::Location location, ResolveInNamespace(file_systems, folder));
+      ASSIGN_OR_RETURN(const auto namenodes, NameNodesOf(location, call.configuration));
       pb::SetQuotaRequest request;
       request.set_path(location.path);
       request.set_name_quota(names);
       request.set_space_quota(bytes);
-      return rpc::IpcClient(address).Call(client_namenode::kSetQuota, request).status();
+      return rpc::IpcClient(namenodes, AdminOptions(namenodes))
+          .Call(client_namenode::kSetQuota, request)
+          .status();
     }();
     if (status.ok()) continue;
     call.Complain(status);
@@ -193,11 +195,11 @@ void PrintUsage(std::FILE* out, bool with_help) {
 }
 
 absl::Status Run(const Verb& verb, Invocation& call) {
-  ASSIGN_OR_RETURN(const Address address, DefaultNameNode(call.configuration));
+  ASSIGN_OR_RETURN(const auto namenodes, DefaultNameNodes(call.configuration));
+  rpc::IpcClientOptions options = AdminOptions(namenodes);
   // Saving a large namespace takes minutes.
-  const bool saves = verb.run == SaveNamespace || verb.run == FetchImage;
-  rpc::IpcClient namenode(address,
-                          saves ? rpc::IpcClientOptions{.timeout = 1h} : rpc::IpcClientOptions());
+  if (verb.run == SaveNamespace || verb.run == FetchImage) options.timeout = 1h;
+  rpc::IpcClient namenode(namenodes, options);
   absl::Status status = verb.run(call, namenode);
   if (!Is(status, ErrorKind::kUnreachable)) return status;
   return Error(ErrorKind::kUnreachable, "{}; start the NameNode, or correct fs.defaultFS", status);

@@ -274,9 +274,9 @@ absl::StatusOr<int> Fsck(Arguments args) {
     }
   }
   fs::FileSystems file_systems(configuration);
-  ASSIGN_OR_RETURN(const fs::Location top, file_systems.Resolve(name.value_or("/")));
-  ASSIGN_OR_RETURN(const Address namenode, NameNodeOf(top));
-  fs::hdfs::Client client(namenode, configuration, CurrentUser());
+  ASSIGN_OR_RETURN(const fs::Location top, ResolveInNamespace(file_systems, name.value_or("/")));
+  ASSIGN_OR_RETURN(const auto namenodes, NameNodesOf(top, configuration));
+  fs::hdfs::Client client(namenodes, configuration, CurrentUser());
   return Checker(client, *top.fs, std::move(options)).Run(top.path);
 }
 

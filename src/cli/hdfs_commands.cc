@@ -1,10 +1,11 @@
 // `tusk getconf`, and the commands that run one of HDFS's daemons or its offline tools.
 
 #include <algorithm>
+#include <ranges>
 
-#include "cli/admin/namenode_client.h"
 #include "cli/commands.h"
 #include "common/keys/namenode.h"
+#include "common/masters.h"
 #include "common/system.h"
 
 namespace tusk::cli {
@@ -30,10 +31,13 @@ absl::StatusOr<std::string> Answer(const Configuration& configuration, const Arg
   if (question == "-includeFile") return configuration.Get(keys::kIncludedHosts);
   if (question == "-excludeFile") return configuration.Get(keys::kExcludedHosts);
   if (question == "-namenodes" || question == "-nnRpcAddresses") {
-    const std::string given = configuration.Get(keys::kNameNodeRpcAddress);
-    ASSIGN_OR_RETURN(const Address address,
-                     given.empty() ? DefaultNameNode(configuration) : Address::Parse(given));
-    return question == "-namenodes" ? address.host : address.ToString();
+    ASSIGN_OR_RETURN(const std::vector<Masters> groups, OwnNameNodes(configuration));
+    const bool wants_hosts = question == "-namenodes";
+    std::vector<std::string> names;
+    for (const Master& namenode : std::views::join(groups)) {
+      names.push_back(wants_hosts ? namenode.address.host : namenode.address.ToString());
+    }
+    return fmt::format("{}", fmt::join(names, wants_hosts ? " " : "\n"));
   }
   return Error(ErrorKind::kInvalidArgument,
                "Usage: tusk getconf [-D <key>=<value>] <-confKey <key> | -namenodes | "
@@ -69,6 +73,9 @@ const Command kSecondary("secondarynamenode", "Run the Secondary NameNode", [](A
 });
 const Command kDataNode("datanode", "Run a DataNode",
                         [](Arguments args) { return RunBeside("tusk-datanode", std::move(args)); });
+const Command kJournalNode("journalnode", "Run a JournalNode", [](Arguments args) {
+  return RunBeside("tusk-journalnode", std::move(args));
+});
 const Command kHistoryServer("historyserver", "Run the history server", [](Arguments args) {
   return RunBeside("tusk-historyserver", std::move(args));
 });

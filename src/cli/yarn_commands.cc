@@ -1,4 +1,5 @@
 // `tusk node`, `tusk queue`, `tusk rmadmin` and `tusk shell`.
+#include "cli/admin/failover.h"
 #include "cli/yarn/options.h"
 #include "common/log.h"
 #include "yarn/client.h"
@@ -102,15 +103,22 @@ absl::StatusOr<std::string> Administer(const Configuration& configuration, YarnO
     RETURN_IF_ERROR(client.RefreshNodes(request));
   } else {
     return Error(ErrorKind::kInvalidArgument,
-                 "usage: tusk rmadmin <-refreshQueues | -refreshNodes [-g [SECONDS]]>");
+                 "usage: tusk rmadmin <-refreshQueues | -refreshNodes [-g [SECONDS]]>, or a verb "
+                 "of haadmin");
   }
   return "";
 }
 
 const Command kNode("node", "List NodeManagers, or show one", YarnCommand<Node>);
 const Command kQueue("queue", "Show the scheduler's queues", YarnCommand<Queue>);
-const Command kAdmin("rmadmin", "Have the ResourceManager read its queues or hosts again",
-                     YarnCommand<Administer>);
+const Command kAdmin("rmadmin", "Have the ResourceManager read its queues or hosts, or fail over",
+                     [](Arguments args) -> absl::StatusOr<int> {
+                       if (args.empty() || !IsFailoverVerb(args[0]))
+                         return YarnCommand<Administer>(std::move(args));
+                       ASSIGN_OR_RETURN(const Configuration configuration,
+                                        Configuration::FromEnvironment());
+                       return RunFailoverVerb("rmadmin", ResourceManagers(configuration), args);
+                     });
 const Command kShell("shell", "Run a command in several containers",
                      [](Arguments args) -> absl::StatusOr<int> {
                        return Become(ExecutablePath().replace_filename("tusk-shell"),

@@ -37,8 +37,8 @@ absl::Status Naming(const absl::Status& status, std::string_view verb,
 
 }  // namespace
 
-BlockServer::BlockServer(Listener listener, ReplicaStore& store, const Configuration& configuration)
-    : store_(store),
+BlockServer::BlockServer(Listener listener, StoreOf store_of, const Configuration& configuration)
+    : store_of_(std::move(store_of)),
       peer_options_{.timeout = configuration.Get(keys::kTransferTimeout)},
       keep_alive_(configuration.Get(keys::kDataNodeKeepAlive)),
       write_timeout_(configuration.Get(keys::kDataNodeWriteTimeout)),
@@ -76,8 +76,9 @@ absl::StatusOr<bool> BlockServer::ServeRequest(Socket& socket, Operation operati
     case Operation::kWriteBlock: {
       pb::WriteBlockRequest request;
       RETURN_IF_ERROR(socket.ReadDelimited(request));
-      RETURN_IF_ERROR(Naming(ReceiveBlock(store_, socket, request, peer_options_), "write",
-                             request.header().base(), socket));
+      RETURN_IF_ERROR(Naming(
+          ReceiveBlock(store_of_(request.header().base().block()), socket, request, peer_options_),
+          "write", request.header().base(), socket));
       return false;
     }
     case Operation::kTransferBlock: {
@@ -100,8 +101,9 @@ absl::StatusOr<bool> BlockServer::ServeRequest(Socket& socket, Operation operati
 }
 
 absl::StatusOr<bool> BlockServer::ServeRead(Socket& socket, const pb::ReadBlockRequest& request) {
+  const pb::ExtendedBlock& block = request.header().base().block();
   const absl::StatusOr<OpenReplica> open =
-      OpenRange(store_, request.header().base().block(), request.offset(), request.length());
+      OpenRange(store_of_(block), block, request.offset(), request.length());
   if (!open.ok()) return Respond(socket, open.status());
   socket.SetTimeout(write_timeout_);
   const absl::Status sent = SendRange(socket, *open, request);
@@ -121,14 +123,14 @@ absl::Status BlockServer::Transfer(const pb::TransferBlockRequest& request) {
     return Error(ErrorKind::kInvalidArgument, "the request names no DataNode to copy to");
   }
   const pb::ExtendedBlock& block = request.header().base().block();
-  ASSIGN_OR_RETURN(OpenReplica open, OpenRange(store_, block, 0, block.num_bytes()));
-  return SendCopy(store_, std::move(open), {request.targets().begin(), request.targets().end()},
-                  peer_options_, stopping_);
+  ASSIGN_OR_RETURN(OpenReplica open, OpenRange(store_of_(block), block, 0, block.num_bytes()));
+  return SendCopy(store_of_(block), std::move(open),
+                  {request.targets().begin(), request.targets().end()}, peer_options_, stopping_);
 }
 
 absl::Status BlockServer::ServeChecksum(Socket& socket, const pb::BlockChecksumRequest& request) {
   const pb::ExtendedBlock& block = request.header().block();
-  absl::StatusOr<OpenReplica> open = OpenRange(store_, block, 0, block.num_bytes());
+  absl::StatusOr<OpenReplica> open = OpenRange(store_of_(block), block, 0, block.num_bytes());
   if (!open.ok()) return Respond(socket, open.status());
   Volume& volume = *open->replica.volume;
   const absl::StatusOr<pb::BlockChecksum> checksum =

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <functional>
 
 #include "common/config/configuration.h"
 #include "common/net/stream_server.h"
@@ -13,7 +14,10 @@ namespace tusk::datanode {
 // connection and nothing else. Needs SIGPIPE ignored.
 class BlockServer {
  public:
-  BlockServer(Listener listener, ReplicaStore& store, const Configuration& configuration);
+  // Gives the store of a block's pool, or else any, which then refuses the block.
+  using StoreOf = std::function<ReplicaStore&(const pb::ExtendedBlock&)>;
+
+  BlockServer(Listener listener, StoreOf store_of, const Configuration& configuration);
   ~BlockServer() { stopping_ = true; }
 
   int active_transfers() const { return active_transfers_; }
@@ -26,7 +30,7 @@ class BlockServer {
   absl::Status ServeChecksum(Socket& socket, const pb::BlockChecksumRequest& request);
   absl::Status Transfer(const pb::TransferBlockRequest& request);
 
-  ReplicaStore& store_;
+  const StoreOf store_of_;
   const transfer::ConnectOptions peer_options_;
   const Duration keep_alive_;
   const Duration write_timeout_;

@@ -2,12 +2,16 @@
 
 #include <csignal>
 #include <list>
+#include <mutex>
 #include <optional>
 
 #include "common/executor.h"
+#include "common/keys/availability.h"
 #include "common/keys/datanode.h"
 #include "common/keys/file_client.h"
+#include "common/keys/namenode.h"
 #include "common/log.h"
+#include "common/masters.h"
 #include "common/protocols/client_datanode.h"
 #include "common/rpc/ipc_server.h"
 #include "datanode/block_server.h"
@@ -24,12 +28,13 @@ absl::StatusOr<Listener> Bind(const Configuration& configuration, const AddressK
   return listener;
 }
 
-rpc::Service MakeClientService(const ReplicaStore& store) {
+rpc::Service MakeClientService(const BlockServer::StoreOf& store_of) {
   rpc::Service service;
   service.Handle(client_datanode::kGetReplicaVisibleLength,
-                 [&store](const rpc::Caller&, const pb::GetReplicaVisibleLengthRequest& request,
-                          const rpc::Reply<pb::GetReplicaVisibleLengthResponse>& reply) {
-                   const absl::StatusOr<int64_t> length = store.VisibleLength(request.block());
+                 [store_of](const rpc::Caller&, const pb::GetReplicaVisibleLengthRequest& request,
+                            const rpc::Reply<pb::GetReplicaVisibleLengthResponse>& reply) {
+                   const absl::StatusOr<int64_t> length =
+                       store_of(request.block()).VisibleLength(request.block());
                    if (!length.ok()) return reply(length.status());
                    pb::GetReplicaVisibleLengthResponse response;
                    response.set_length(*length);
@@ -65,16 +70,34 @@ class VolumeKeeper {
   Executor thread_;
 };
 
+// The replicas of one nameservice.
+struct Pool {
+  Pool(const Masters& namenodes, const Configuration& configuration, const Clock& clock)
+      : nameservice(namenodes.front().group),
+        link(AddressesOf(namenodes, &Master::worker_address), configuration, clock) {}
+
+  const std::string nameservice;
+  NameNodeLink link;
+  std::unique_ptr<ReplicaStore> store;
+  std::optional<CommandRunner> commands;
+  std::list<VolumeKeeper> keepers;
+};
+
+absl::StatusOr<std::vector<Masters>> NameNodesToServe(const Configuration& configuration) {
+  if (!configuration.Get(keys::kNameservices).empty()) return OwnNameNodes(configuration);
+  return std::vector<Masters>{
+      Masters{{.worker_address = configuration.Get(keys::kNameNodeServiceAddress)}}};
+}
+
 class RunningDataNode : public DataNode {
  public:
   RunningDataNode(Configuration configuration, Disk& disk, const Clock& clock)
-      : configuration_(std::move(configuration)),
-        disk_(disk),
-        clock_(clock),
-        link_(configuration_, clock) {}
+      : configuration_(std::move(configuration)), disk_(disk), clock_(clock) {}
 
-  // The link uses the store and the servers, and they tell it of changes until they stop.
-  ~RunningDataNode() override { link_.Stop(); }
+  // The links use the stores and the servers, which tell them of changes until they stop.
+  ~RunningDataNode() override {
+    for (Pool& pool : pools_) pool.link.Stop();
+  }
 
   absl::Status Begin() {
     ASSIGN_OR_RETURN(folders_,
@@ -91,44 +114,73 @@ class RunningDataNode : public DataNode {
     id_.set_transfer_port(transfer_address_.port);
     id_.set_ipc_port(ipc_address_.port);
     id_.set_info_port(0);
-    return link_.Start([this](const pb::NamespaceInfo& info) { return Serve(info); });
+    ASSIGN_OR_RETURN(const std::vector<Masters> groups, NameNodesToServe(configuration_));
+    for (const Masters& namenodes : groups) pools_.emplace_back(namenodes, configuration_, clock_);
+    for (Pool& pool : pools_) {
+      RETURN_IF_ERROR(
+          pool.link.Start(std::bind_front(&RunningDataNode::Serve, this, std::ref(pool))));
+    }
+    return absl::OkStatus();
   }
 
   const Address& transfer_address() const override { return transfer_address_; }
   const Address& ipc_address() const override { return ipc_address_; }
 
  private:
-  absl::StatusOr<NameNodeLink::Node> Serve(const pb::NamespaceInfo& info) {
+  absl::StatusOr<NameNodeLink::Node> Serve(Pool& pool, const pb::NamespaceInfo& info) {
+    const std::vector<Volume::Path> folders =
+        FoldersOfPool(disk_, folders_, pool.nameservice, info.block_pool(), pools_.size() == 1);
     ASSIGN_OR_RETURN(Storage storage,
-                     OpenStorage(disk_, folders_, info.cluster_id(), info.block_pool(),
+                     OpenStorage(disk_, folders, info.cluster_id(), info.block_pool(),
                                  configuration_.Get(keys::kDataNodeReservedBytes)));
-    store_ = ReplicaStore::Load(
-        std::move(storage), {.on_change = [this](int64_t block_id) { link_.NoteChange(block_id); },
-                             .on_damage = [this](const Replica& replica) { NoteDamage(replica); }});
-    commands_.emplace(
-        *store_, transfer::ConnectOptions{.timeout = configuration_.Get(keys::kTransferTimeout)},
-        [this](const pb::OutcomeReportRequest& outcomes) { link_.NoteOutcomes(outcomes); });
-    for (const std::unique_ptr<Volume>& volume : store_->volumes()) {
-      keepers_.emplace_back(*store_, *volume, clock_, configuration_);
+    NameNodeLink& link = pool.link;
+    const auto on_damage = [&link](const Replica& replica) {
+      pb::OutcomeReportRequest report;
+      *report.add_corrupt() = ToReported(replica);
+      link.NoteOutcomes(report);
+    };
+    pool.store = ReplicaStore::Load(
+        std::move(storage),
+        {.on_change = std::bind_front(&NameNodeLink::NoteChange, &link), .on_damage = on_damage});
+    CommandRunner& commands = pool.commands.emplace(
+        *pool.store,
+        transfer::ConnectOptions{.timeout = configuration_.Get(keys::kTransferTimeout)},
+        std::bind_front(&NameNodeLink::NoteOutcomes, &link));
+    for (const std::unique_ptr<Volume>& volume : pool.store->volumes()) {
+      pool.keepers.emplace_back(*pool.store, *volume, clock_, configuration_);
     }
-    id_.set_uuid(store_->identity().uuid);
-    block_server_.emplace(*std::move(transfer_listener_), *store_, configuration_);
-    ipc_server_.emplace(*std::move(ipc_listener_), MakeClientService(*store_),
-                        rpc::IpcServerOptions{.max_frame_bytes = kMiB});
-    LogInfo("serving {} replicas at {}", store_->BlockIds().size(), transfer_address_);
+    Offer(*pool.store);
+    LogInfo("serving {} replicas at {}", pool.store->BlockIds().size(), transfer_address_);
+    pb::DataNodeId id = id_;
+    id.set_uuid(pool.store->identity().uuid);
     return NameNodeLink::Node{
-        .id = id_,
-        .store = store_.get(),
+        .id = std::move(id),
+        .store = pool.store.get(),
         .active_transfers =
-            [this] { return block_server_->active_transfers() + commands_->active_copies(); },
-        .obey = [this](const pb::DataNodeHeartbeatResponse& orders) { commands_->Run(orders); },
-        .cancel_deletions = [this] { commands_->CancelDeletions(); }};
+            [this, &commands] {
+              return block_server_->active_transfers() + commands.active_copies();
+            },
+        .obey = std::bind_front(&CommandRunner::Run, &commands),
+        .cancel_deletions = std::bind_front(&CommandRunner::CancelDeletions, &commands)};
   }
 
-  void NoteDamage(const Replica& replica) {
-    pb::OutcomeReportRequest report;
-    *report.add_corrupt() = ToReported(replica);
-    link_.NoteOutcomes(report);
+  // The servers start with the first store.
+  void Offer(ReplicaStore& store) {
+    const std::lock_guard lock(mutex_);
+    stores_.push_back(&store);
+    if (block_server_) return;
+    const BlockServer::StoreOf store_of = std::bind_front(&RunningDataNode::StoreOf, this);
+    block_server_.emplace(*std::move(transfer_listener_), store_of, configuration_);
+    ipc_server_.emplace(*std::move(ipc_listener_), MakeClientService(store_of),
+                        rpc::IpcServerOptions{.max_frame_bytes = kMiB});
+  }
+
+  ReplicaStore& StoreOf(const pb::ExtendedBlock& block) {
+    const std::lock_guard lock(mutex_);
+    for (ReplicaStore* store : stores_) {
+      if (store->identity().block_pool == block.pool_id()) return *store;
+    }
+    return *stores_.front();
   }
 
   const Configuration configuration_;
@@ -141,10 +193,9 @@ class RunningDataNode : public DataNode {
   Address ipc_address_;
   pb::DataNodeId id_;
 
-  NameNodeLink link_;
-  std::unique_ptr<ReplicaStore> store_;
-  std::optional<CommandRunner> commands_;
-  std::list<VolumeKeeper> keepers_;
+  std::list<Pool> pools_;
+  std::mutex mutex_;  // Guards the stores, and the servers' start.
+  std::vector<ReplicaStore*> stores_;
   std::optional<BlockServer> block_server_;
   std::optional<rpc::IpcServer> ipc_server_;
 };

@@ -17,11 +17,12 @@ constexpr Duration kRetryPause = 50ms;
 
 }  // namespace
 
-NameNodeLink::NameNodeLink(const Configuration& configuration, const Clock& clock)
+NameNodeLink::NameNodeLink(std::vector<Address> namenodes, const Configuration& configuration,
+                           const Clock& clock)
     : clock_(clock),
       heartbeat_interval_(configuration.Get(keys::kHeartbeatInterval)),
       full_report_interval_(configuration.Get(keys::kBlockReportInterval)),
-      namenode_(configuration.Get(keys::kNameNodeServiceAddress)) {}
+      namenode_(std::move(namenodes)) {}
 
 absl::Status NameNodeLink::Start(Opener open) {
   const auto info = namenode_.Call(protocol::kGetNamespaceInfo, {}, {.timeout = 2s});
@@ -109,9 +110,10 @@ void NameNodeLink::SendHeartbeats(const pb::DataNodeSession& session) {
   MonoTime last_full_report = clock_.Now();
   while (true) {
     *request.mutable_usage() = Usage();
-    const auto response = namenode_.Call(
-        protocol::kHeartbeat, request,
-        {.timeout = heartbeat_interval_ + kPatient.timeout, .wait_for_server = true});
+    const auto response = namenode_.Call(protocol::kHeartbeat, request,
+                                         {.timeout = heartbeat_interval_ + kPatient.timeout,
+                                          .wait_for_server = true,
+                                          .may_repeat = false});
     if (!response.ok() && !PauseAfter(response.status())) return;
     if (response.ok()) {
       // Commands count only from the NameNode that this session is with.

@@ -14,8 +14,8 @@
 
 namespace tusk::datanode {
 
-// A DataNode's side of the conversation with its NameNode: registration, heartbeats and
-// reports. It outlasts any number of the NameNode's restarts. Thread-safe.
+// A DataNode's side of the conversation with the active NameNode of one nameservice: registration,
+// heartbeats and reports. It outlasts any number of restarts and failovers. Thread-safe.
 class NameNodeLink {
  public:
   // What the link speaks for. It must last until Stop returns.
@@ -29,7 +29,8 @@ class NameNodeLink {
   // Gets the node ready to serve that namespace.
   using Opener = std::function<absl::StatusOr<Node>(const pb::NamespaceInfo&)>;
 
-  NameNodeLink(const Configuration& configuration, const Clock& clock);
+  NameNodeLink(std::vector<Address> namenodes, const Configuration& configuration,
+               const Clock& clock);
   ~NameNodeLink() { Stop(); }
 
   // Calls `open` now if the NameNode answers, and returns its error. Otherwise calls it once the

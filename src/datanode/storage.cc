@@ -9,6 +9,15 @@ namespace {
 
 using Path = Volume::Path;
 
+constexpr std::string_view kPoolPrefix = "pool-";
+
+bool HoldsOnlyPools(Disk& disk, const Path& folder) {
+  const auto entries = disk.List(folder).value_or(std::vector<DirectoryEntry>());
+  return !HasStorageIdentity(disk, folder) && std::ranges::any_of(entries, [](const auto& entry) {
+    return entry.name.starts_with(kPoolPrefix);
+  });
+}
+
 // Tells a folder that is not this DataNode's to use from a disk that has failed.
 bool IsMisconfigured(const absl::Status& status) {
   return Is(status, ErrorKind::kInvalidArgument) || Is(status, ErrorKind::kAlreadyExists);
@@ -69,8 +78,22 @@ absl::StatusOr<std::vector<Path>> CheckDataFolders(Disk& disk,
     ASSIGN_OR_RETURN(const Path folder, ParseStorageFolder(entry));
     if (std::ranges::count(folders, folder) == 0) folders.push_back(folder);
   }
+  std::vector<Path> plain = folders;
+  std::erase_if(plain, [&](const Path& folder) { return HoldsOnlyPools(disk, folder); });
   StorageIdentity identity;
-  RETURN_IF_ERROR(MatchIdentities(disk, folders, identity).status());
+  RETURN_IF_ERROR(MatchIdentities(disk, plain, identity).status());
+  return folders;
+}
+
+std::vector<Path> FoldersOfPool(Disk& disk, std::vector<Path> folders,
+                                const std::string& nameservice, const std::string& block_pool,
+                                bool is_alone) {
+  for (Path& folder : folders) {
+    const Path own = folder / fmt::format("{}{}", kPoolPrefix, nameservice);
+    const auto found = ReadStorageIdentity(disk, folder, kStorageRole).value_or(std::nullopt);
+    if (found && found->block_pool == block_pool) continue;
+    if (!is_alone || disk.Exists(own)) folder = own;
+  }
   return folders;
 }
 

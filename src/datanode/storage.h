@@ -23,6 +23,12 @@ struct Storage {
 // Writes nothing.
 absl::StatusOr<std::vector<Volume::Path>> CheckDataFolders(Disk& disk,
                                                            const std::vector<std::string>& entries);
+// Where in each of `folders` a nameservice keeps its replicas. That is the folder itself if the
+// pool has been there since before federation, or if there is no other. Otherwise it is a
+// subfolder.
+std::vector<Volume::Path> FoldersOfPool(Disk& disk, std::vector<Volume::Path> folders,
+                                        const std::string& nameservice,
+                                        const std::string& block_pool, bool is_alone);
 // Formats the empty folders, unless one of the others belongs to another cluster or process. Fails
 // for a bad disk only if there is no good one.
 absl::StatusOr<Storage> OpenStorage(Disk& disk, const std::vector<Volume::Path>& folders,

@@ -5,22 +5,22 @@
 #include <mutex>
 
 #include "common/keys/core.h"
+#include "common/masters.h"
 #include "common/system.h"
 #include "fs/hdfs/hdfs_file_system.h"
 #include "fs/local_file_system.h"
+#include "fs/mount_table.h"
 #include "fs/paths.h"
 
 namespace tusk::fs {
 namespace {
 
-absl::StatusOr<Address> NameNodeOf(std::string_view authority) {
-  if (authority.empty()) {
-    return Error(ErrorKind::kInvalidPath,
-                 "no NameNode is named; write hdfs://HOST:PORT/PATH, or set fs.defaultFS, as "
-                 "`tusk cluster env` does");
-  }
-  const bool has_port = authority.find(':') != std::string_view::npos && !authority.ends_with(']');
-  return Address::Parse(fmt::format("{}{}", authority, has_port ? "" : ":8020"));
+absl::StatusOr<Masters> NameNodesNamed(const Configuration& configuration,
+                                       std::string_view authority) {
+  if (!authority.empty()) return NameNodesAt(configuration, authority);
+  return Error(ErrorKind::kInvalidPath,
+               "no NameNode is named; write hdfs://HOST:PORT/PATH, or set fs.defaultFS, as "
+               "`tusk cluster env` does");
 }
 
 absl::Status Unsupported(const FileSystem& fs, std::string_view action, const std::string& path) {
@@ -91,8 +91,8 @@ struct FileSystems::State {
   const Configuration configuration;
   const std::string user;
   const std::shared_ptr<FileSystem> local = MakeLocalFileSystem(configuration);
-  std::mutex mutex;
-  std::map<Address, std::shared_ptr<FileSystem>> by_namenode;
+  std::recursive_mutex mutex;  // A mount table resolves its targets as it is made.
+  std::map<std::string, std::shared_ptr<FileSystem>> by_uri;
 };
 
 FileSystems::FileSystems(Configuration configuration, std::string user)
@@ -129,17 +129,31 @@ absl::StatusOr<Location> FileSystems::Resolve(std::string_view name) {
     if (error) return MakeErrnoError(error.value(), "cannot find the working folder");
     return Location{state_->local, NormalizePath(path.native())};
   }
-  if (parts.scheme == "hdfs") {
-    const absl::StatusOr<Address> namenode = NameNodeOf(parts.authority);
-    RETURN_IF_ERROR(WithContext(namenode.status(), "{}", name));
-    const std::lock_guard lock(state_->mutex);
-    std::shared_ptr<FileSystem>& fs = state_->by_namenode[*namenode];
-    if (fs == nullptr) fs = MakeHdfsFileSystem(*namenode, state_->configuration, state_->user);
-    const std::string base = parts.path.starts_with('/') ? "/" : fs->HomeDirectory();
-    return Location{fs, NormalizePath(JoinPath(base, parts.path))};
+  const std::lock_guard lock(state_->mutex);
+  std::string uri = fmt::format("{}://{}", parts.scheme, parts.authority);
+  if (parts.scheme == "hdfs" && !state_->by_uri.contains(uri)) {
+    const absl::StatusOr<Masters> namenodes =
+        NameNodesNamed(state_->configuration, parts.authority);
+    RETURN_IF_ERROR(WithContext(namenodes.status(), "{}", name));
+    // A lone NameNode has one name, whether it was given by nameservice or without its port.
+    if (namenodes->size() == 1) uri = fmt::format("hdfs://{}", namenodes->front().address);
+    if (!state_->by_uri.contains(uri)) {
+      state_->by_uri[uri] =
+          MakeHdfsFileSystem(uri, AddressesOf(*namenodes), state_->configuration, state_->user);
+    }
+  } else if (parts.scheme == "viewfs" && !state_->by_uri.contains(uri)) {
+    ASSIGN_OR_RETURN(std::shared_ptr<FileSystem> table,
+                     MakeMountTable(parts.authority, state_->configuration, state_->user, *this));
+    state_->by_uri[uri] = std::move(table);
   }
-  return Error(ErrorKind::kUnsupported, "no file system serves {}; use an hdfs:// or file:// URI",
-               parts.scheme.empty() ? "fs.defaultFS=" + default_fs : std::string(name));
+  const auto found = state_->by_uri.find(uri);
+  if (found == state_->by_uri.end()) {
+    return Error(ErrorKind::kUnsupported,
+                 "no file system serves {}; use an hdfs://, viewfs:// or file:// URI",
+                 parts.scheme.empty() ? "fs.defaultFS=" + default_fs : std::string(name));
+  }
+  const std::string base = parts.path.starts_with('/') ? "/" : found->second->HomeDirectory();
+  return Location{found->second, NormalizePath(JoinPath(base, parts.path))};
 }
 
 }  // namespace tusk::fs

@@ -64,6 +64,14 @@ void Checkpointer::CheckpointIfDue() {
       !schedule_.IsDue((log_.committed() - image_id_) / grace, (now - last_checkpoint_) / grace)) {
     return;
   }
+  if (schedule_.is_shared) {
+    const absl::StatusOr<std::vector<journal::TxId>> images = log_.Snapshots();
+    if (images.ok() && !images->empty() && images->front() > image_id_) {
+      image_id_ = images->front();
+      last_checkpoint_ = now;
+      return;
+    }
+  }
   const absl::Status status = CheckpointNow();
   if (status.ok() || stop_.stop_requested()) return;
   LogError("{}, so the log keeps growing", status);

@@ -23,6 +23,7 @@ struct CheckpointSchedule {
   int64_t edits;
   Duration period;
   Duration secondary_checks_every;
+  bool is_shared = false;  // Other NameNodes write images into the log too.
 };
 
 // Writes a new image whenever one is due, on a thread of its own. It reads only the log, so clients

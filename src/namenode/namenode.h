@@ -19,13 +19,11 @@ struct NameNodeOptions {
   std::function<void(const absl::Status&)> on_log_failure = [](const absl::Status&) {};
 };
 
-// Where the NameNode serves file clients.
-absl::StatusOr<Address> RpcAddress(const Configuration& configuration);
-
 // A whole NameNode, serving until it is destroyed.
 class NameNode : public Daemon {
  public:
-  // Loads its folders, which it first formats if all are empty. `disk` and `clock` must outlive it.
+  // Loads its folders, which it first formats if all are empty; or, with a standby, joins its
+  // group. `disk` and `clock` must outlive it.
   static absl::StatusOr<std::unique_ptr<NameNode>> Start(const Configuration& configuration,
                                                          Disk& disk, const Clock& clock,
                                                          NameNodeOptions options = {});

@@ -75,6 +75,12 @@ void Namesystem::Tick(MonoTime now, int64_t wall_millis) {
     LogWarning("DataNode {} at {}:{} is dead, after {} ms of silence", node->id.uuid(),
                node->id.ip_address(), node->id.transfer_port(), ToMillis(now - node->last_heard));
   }
+  if (starting_ && settings_.longest_start && now - started_ >= *settings_.longest_start &&
+      settings_.safe_mode_threshold <= 1 &&
+      std::ranges::any_of(blocks_.nodes().all(), &DataNode::reported)) {
+    LogWarning("going on without {} blocks that nobody has reported", BlocksAwaited());
+    starting_ = false;
+  }
   if (!in_safe_mode()) ExpireLeases(now, wall_millis);
   healer_.Tick(now);
 }
@@ -131,7 +137,8 @@ std::optional<std::string> Namesystem::SafeModeReason() const {
 absl::Status Namesystem::CheckNotInSafeMode(const Call& call) const {
   if (!in_safe_mode()) return absl::OkStatus();
   const bool ends_by_itself = !held_in_safe_mode_ && !blocks_.future_blocks();
-  return Error(ends_by_itself && call.may_wait ? ErrorKind::kRetriable : ErrorKind::kSafeMode,
+  const bool is_worth_waiting = ends_by_itself && (call.may_wait || settings_.longest_start);
+  return Error(is_worth_waiting ? ErrorKind::kRetriable : ErrorKind::kSafeMode,
                "the NameNode is in safe mode: {}", *SafeModeReason());
 }
 

@@ -23,6 +23,8 @@ struct NamesystemSettings {
   Duration stale_after;
   Duration dead_after;
   Duration lease_hard_limit;
+  // How long the start waits for missing blocks, if not for ever.
+  std::optional<Duration> longest_start;
   double safe_mode_threshold;
   int64_t max_copies;  // For each DataNode at a time.
   Duration copy_timeout;

@@ -73,6 +73,7 @@ void Shell::Answer(rpc::Reply<Response> reply, absl::StatusOr<Response> result) 
   answers_.push_back(
       [this, reply = std::move(reply), result = std::move(result)](const absl::Status& commit) {
         if (commit.ok()) return reply(result);
+        if (Is(commit, ErrorKind::kStandby)) return reply(commit);
         const absl::Status failure = WithContext(commit, "the NameNode cannot write its edit log");
         options_.on_log_failure(failure);
         reply(Error(ErrorKind::kIo, "{}", failure));

@@ -39,6 +39,8 @@ class Shell {
   // Their servers must stop before this object does.
   rpc::Service ClientService();
   rpc::Service DataNodeService();
+  // Returns unless the lock is stuck.
+  void CheckHealth() { const std::lock_guard lock(mutex_); }
 
  private:
   template <typename Request, typename Response>

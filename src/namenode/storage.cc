@@ -14,8 +14,6 @@ namespace {
 
 using Path = std::filesystem::path;
 
-constexpr std::string_view kRole = "namenode";
-
 absl::Status WithRemedy(const absl::Status& failure) {
   if (!Is(failure, ErrorKind::kCorrupt) && !Is(failure, ErrorKind::kNotFound)) return failure;
   return Error(ErrorKind::kCorrupt,

@@ -16,6 +16,7 @@
 
 namespace tusk::namenode {
 
+inline constexpr std::string_view kRole = "namenode";
 // The subfolder that holds the images and edits.
 inline constexpr std::string_view kLogName = "namespace";
 

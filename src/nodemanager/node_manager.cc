@@ -7,6 +7,7 @@
 #include "common/keys/nodemanager.h"
 #include "common/keys/yarn.h"
 #include "common/log.h"
+#include "common/masters.h"
 #include "common/protocols/yarn_tracker.h"
 #include "common/rpc/grpc_client.h"
 #include "common/rpc/grpc_server.h"
@@ -48,8 +49,8 @@ class NodeManager : public Daemon {
       : uuid_(storage->uuid()),
         capacity_(capacity),
         disk_check_interval_(configuration.Get(keys::kDiskCheckInterval)),
-        heartbeats_(configuration.Get(keys::kResourceManagerAddress)),
-        reports_(heartbeats_.server()),
+        heartbeats_(ResourceManagerAddresses(configuration)),
+        reports_(ResourceManagerAddresses(configuration)),
         containers_(configuration, std::move(storage), std::move(services),
                     [this](const ContainerExit& exit) { Report(exit); }) {}
 

@@ -1,6 +1,6 @@
 #include "common/daemon.h"
-#include "resourcemanager/server.h"
+#include "resourcemanager/daemon.h"
 
 int main(int argc, char** argv) {
-  return tusk::DaemonMain("resourcemanager", argc, argv, tusk::resourcemanager::StartServer);
+  return tusk::DaemonMain("resourcemanager", argc, argv, tusk::resourcemanager::StartDaemon);
 }

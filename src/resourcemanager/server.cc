@@ -4,14 +4,13 @@
 #include <mutex>
 #include <variant>
 
+#include "common/awake_clock.h"
 #include "common/keys/scheduler.h"
 #include "common/keys/yarn.h"
 #include "common/log.h"
 #include "common/protocols/yarn.h"
 #include "common/protocols/yarn_admin.h"
 #include "common/protocols/yarn_tracker.h"
-#include "common/rpc/grpc_server.h"
-#include "common/storage_identity.h"
 #include "resourcemanager/long_polls.h"
 #include "resourcemanager/resource_manager.h"
 #include "yarn/history_link.h"
@@ -23,22 +22,6 @@ constexpr Duration kTickInterval = 100ms;
 constexpr Duration kLongestClientPoll = 60s;
 constexpr Duration kLongestHeartbeat = 5s;
 constexpr Duration kArchiveInterval = 1s;
-
-// Skips the time for which this process was frozen. It heard nobody then, and must not conclude
-// that they all fell silent.
-class AwakeClock {
- public:
-  // Must be called at every tick.
-  Now Read() {
-    const MonoTime real = RealClock().Now();
-    awake_ += std::min<Duration>(real - std::exchange(last_read_, real), 2 * kTickInterval);
-    return {awake_, RealClock().WallMillis()};
-  }
-
- private:
-  MonoTime last_read_ = RealClock().Now();
-  MonoTime awake_;
-};
 
 Duration Patience(int64_t wait_millis, Duration most) {
   return std::chrono::milliseconds(std::clamp<int64_t>(wait_millis, 0, ToMillis(most)));
@@ -66,7 +49,7 @@ class Server : public Daemon {
         store_(std::move(store)),
         manager_(options, std::move(topology), std::move(queues), RealClock().WallMillis()) {}
 
-  absl::Status Listen(const Address& address, const StoredState& state, Hosts hosts) {
+  rpc::Service Start(const StoredState& state, Hosts hosts) {
     Step([&](Now now) {
       manager_.SetHosts(std::move(hosts), std::nullopt, now);
       manager_.Recover(state, store_->epoch(), now);
@@ -75,11 +58,13 @@ class Server : public Daemon {
     ServeAdministrators();
     ServeMasters();
     ServeNodes();
-    ASSIGN_OR_RETURN(server_, rpc::GrpcServer::Start(address, std::move(service_)));
     ticker_.Every(kTickInterval, [this] { Tick(); });
     if (history_.is_configured()) archiver_.Every(kArchiveInterval, [this] { Archive(); });
-    LogInfo("listening on {}", server_->address());
-    return absl::OkStatus();
+    return std::move(service_);
+  }
+
+  void CheckHealth() {
+    Step([](Now) {});
   }
 
  private:
@@ -87,7 +72,7 @@ class Server : public Daemon {
   // edits that it could have seen are committed.
   void Step(const std::function<void(Now)>& step) {
     const std::lock_guard lock(mutex_);
-    const Now now = clock_.Read();
+    const Now now{clock_.Read(), RealClock().WallMillis()};
     step(now);
     const Wakeups wakeups = manager_.Settle(now);
     store_->Append(wakeups.edits, [this] { return manager_.Snapshot(); });
@@ -95,9 +80,12 @@ class Server : public Daemon {
     for (const ApplicationId& id : wakeups.applications) application_polls_.Wake(id);
     if (wakeups.membership) membership_polls_.Wake({});
     for (const std::string& line : wakeups.log) Log(LogLevel::kInfo, line);
+    if (answers_.empty() && wakeups.edits.empty()) return;
     store_->WhenCommitted([answers = std::exchange(answers_, {})](const absl::Status& committed) {
-      if (!committed.ok()) StopDaemon(WithContext(committed, "cannot write the log"));
-      for (const std::function<void()>& answer : answers) answer();
+      if (!committed.ok() && !Is(committed, ErrorKind::kStandby)) {
+        StopDaemon(WithContext(committed, "cannot write the log"));
+      }
+      for (const journal::Writer::Done& answer : answers) answer(committed);
     });
   }
 
@@ -105,7 +93,9 @@ class Server : public Daemon {
   template <typename Response>
   bool Answer(const rpc::Reply<Response>& reply,
               std::type_identity_t<absl::StatusOr<Response>> result) {
-    answers_.push_back([reply, result = std::move(result)] { reply(result); });
+    answers_.push_back([reply, result = std::move(result)](const absl::Status& committed) {
+      committed.ok() ? reply(result) : reply(committed);
+    });
     return true;
   }
   template <typename Response>
@@ -294,47 +284,43 @@ class Server : public Daemon {
   const Topology topology_;
   Users users_;
   yarn::HistoryLink history_;
-  rpc::Service service_;  // Until the server takes it.
+  rpc::Service service_;  // Until Start returns it.
 
   std::mutex mutex_;
   const std::unique_ptr<StateStore> store_;
-  AwakeClock clock_;
+  AwakeClock clock_{2 * kTickInterval};
   ResourceManager manager_;
-  std::vector<std::function<void()>> answers_;  // Of the current Step.
+  std::vector<journal::Writer::Done> answers_;  // Of the current Step.
   LongPolls<std::string> node_polls_;
   LongPolls<ApplicationId> application_polls_;
   LongPolls<std::monostate> membership_polls_;
 
   Executor lookups_;
-  std::unique_ptr<rpc::GrpcServer> server_;
+
   Executor ticker_;
   Executor archiver_;
 };
 
 }  // namespace
 
-absl::StatusOr<std::unique_ptr<Daemon>> StartServer(const Configuration& configuration) {
+absl::StatusOr<Rules> Rules::Load(const Configuration& configuration) {
   ASSIGN_OR_RETURN(Topology topology, Topology::Load(configuration));
   ASSIGN_OR_RETURN(SchedulerConfig queues,
                    LoadSchedulerConfig(configuration, ConfigurationFolder()));
   ASSIGN_OR_RETURN(Hosts hosts, LoadHosts(configuration));
-  const absl::StatusOr<std::filesystem::path> folder =
-      ParseStorageFolder(configuration.Get(keys::kResourceManagerFolder));
-  RETURN_IF_ERROR(WithContext(folder.status(),
-                              "{} must name a folder for the ResourceManager's log",
-                              keys::kResourceManagerFolder.name()));
-  StoredState state;
-  ASSIGN_OR_RETURN(std::unique_ptr<StateStore> store, StateStore::Open(RealDisk(), *folder, state));
+  return Rules{std::move(topology), std::move(queues), std::move(hosts)};
+}
 
-  Address address = configuration.Get(keys::kResourceManagerAddress);
-  if (std::string host = configuration.Get(keys::kResourceManagerBindHost); !host.empty()) {
-    address.host = std::move(host);
-  }
+journal::Term StartServer(const Configuration& configuration, Rules rules,
+                          std::unique_ptr<StateStore> store, const StoredState& state) {
+  journal::Term term{.writer = &store->writer()};
   auto server = std::make_unique<Server>(configuration, Options::From(configuration),
-                                         std::move(topology), std::move(queues), std::move(store));
-  RETURN_IF_ERROR(WithContext(server->Listen(address, state, std::move(hosts)), "{}",
-                              keys::kResourceManagerAddress.name()));
-  return server;
+                                         std::move(rules.topology), std::move(rules.queues),
+                                         std::move(store));
+  term.services.push_back(server->Start(state, std::move(rules.hosts)));
+  term.check = std::bind_front(&Server::CheckHealth, server.get());
+  term.server = std::move(server);
+  return term;
 }
 
 }  // namespace tusk::resourcemanager

@@ -8,12 +8,6 @@
 #include "journal/local_journal.h"
 
 namespace tusk::resourcemanager {
-namespace {
-
-constexpr char kRole[] = "resourcemanager";
-constexpr char kLogName[] = "applications";
-
-}  // namespace
 
 void StoredState::Apply(const pb::ResourceManagerEdit& edit) {
   if (edit.has_application()) {
@@ -31,6 +25,19 @@ void StoredState::Apply(const pb::ResourceManagerEdit& edit) {
   }
 }
 
+absl::Status StoredState::Write(const journal::RecordSink& sink) const {
+  pb::ResourceManagerEdit edit;
+  for (const auto& [id, application] : applications) {
+    *edit.mutable_application() = application;
+    RETURN_IF_ERROR(sink(edit.SerializeAsString()));
+  }
+  for (const auto& [uuid, node] : nodes) {
+    *edit.mutable_node() = node;
+    RETURN_IF_ERROR(sink(edit.SerializeAsString()));
+  }
+  return absl::OkStatus();
+}
+
 absl::StatusOr<std::unique_ptr<StateStore>> StateStore::Open(Disk& disk,
                                                              const std::filesystem::path& folder,
                                                              StoredState& state,
@@ -40,17 +47,28 @@ absl::StatusOr<std::unique_ptr<StateStore>> StateStore::Open(Disk& disk,
   StorageIdentity identity =
       found.value_or(StorageIdentity{.role = kRole, .uuid = RandomUuid(), .formatting = true});
   const std::unique_ptr<journal::Journal> journal = journal::MakeLocalJournal(disk, folder);
-  auto store = std::make_unique<StateStore>();
-  store->snapshot_bytes_ = snapshot_bytes;
+  std::unique_ptr<journal::Log> log;
+
   if (identity.formatting) {
     RETURN_IF_ERROR(WriteStorageIdentity(disk, folder, identity));
-    ASSIGN_OR_RETURN(store->log_, journal->Create(kLogName));
+    ASSIGN_OR_RETURN(log, journal->Create(kLogName));
     identity.formatting = false;
     RETURN_IF_ERROR(WriteStorageIdentity(disk, folder, identity));
   } else {
-    ASSIGN_OR_RETURN(store->log_, journal->Open(kLogName));
+    ASSIGN_OR_RETURN(log, journal->Open(kLogName));
   }
-  ASSIGN_OR_RETURN(store->writer_, store->log_->BecomeWriter());
+  ASSIGN_OR_RETURN(std::unique_ptr<journal::Writer> writer, log->BecomeWriter());
+  return Take(std::move(log), std::move(writer), state, snapshot_bytes);
+}
+
+absl::StatusOr<std::unique_ptr<StateStore>> StateStore::Take(
+    std::shared_ptr<journal::Log> log, std::unique_ptr<journal::Writer> writer, StoredState& state,
+    int64_t snapshot_bytes) {
+  auto store = std::make_unique<StateStore>();
+  store->snapshot_bytes_ = snapshot_bytes;
+  store->log_ = std::move(log);
+  store->writer_ = std::move(writer);
+
   RETURN_IF_ERROR(store->Load(state));
   return store;
 }

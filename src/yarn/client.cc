@@ -1,6 +1,7 @@
 #include "yarn/client.h"
 
 #include "common/keys/yarn.h"
+#include "common/masters.h"
 #include "common/protocols/yarn.h"
 #include "common/protocols/yarn_admin.h"
 #include "yarn/history_link.h"
@@ -11,7 +12,7 @@ namespace protocol = application_client_protocol;
 
 Client::Client(const Configuration& configuration, std::string user)
     : configuration_(configuration),
-      resource_manager_(configuration.Get(keys::kResourceManagerAddress), std::move(user)),
+      resource_manager_(ResourceManagerAddresses(configuration), std::move(user)),
       max_wait_(configuration.Get(keys::kResourceManagerMaxWait)) {}
 
 template <typename Request, typename Response>

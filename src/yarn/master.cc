@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "common/keys/yarn.h"
+#include "common/masters.h"
 #include "common/protocols/yarn.h"
 #include "common/rpc/grpc_client.h"
 
@@ -20,7 +21,7 @@ constexpr rpc::CallOptions kNodeOptions{.timeout = 10s};
 
 bool IsTransient(const absl::Status& status) {
   return Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut) ||
-         Is(status, ErrorKind::kRetriable);
+         Is(status, ErrorKind::kRetriable) || Is(status, ErrorKind::kStandby);
 }
 
 void AddAsk(pb::UpdateRequestsRequest& update, RequestId id, const ContainerRequest& request,
@@ -74,7 +75,7 @@ class Master::Impl {
         max_wait_(configuration.Get(keys::kResourceManagerMaxWait)),
         executor_(executor),
         listener_(listener),
-        resource_manager_(configuration.Get(keys::kResourceManagerAddress)) {}
+        resource_manager_(ResourceManagerAddresses(configuration)) {}
 
   absl::StatusOr<Registration> Register(const Address& address) {
     *registration_.mutable_attempt_id() = attempt_;

@@ -43,8 +43,7 @@ TEST(ClusterCommandTest, BadInputGivesOneLineAndLeavesNothing) {
       {"-Dfs.defaultFS=file:///", "must be hdfs://host:port"},
       {"--workers=0", "--workers"},
       {"--racks=2", "raise --workers"},
-      {"--ha", "not supported"},
-      {"--nameservices=2", "not supported"},
+      {"--nameservices=0", "--nameservices"},
       {"--only=nobody", "no daemon or role 'nobody'"},
       {"--wokers=2", "--wokers"},
       // Only the last daemon to start finds this one out.

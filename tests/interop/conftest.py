@@ -99,10 +99,15 @@ def workers() -> int:
 
 
 @pytest.fixture
-def cluster(tmp_path: Path, workers: int) -> Iterator[Cluster]:
+def shape() -> list[str]:
+    return []
+
+
+@pytest.fixture
+def cluster(tmp_path: Path, workers: int, shape: list[str]) -> Iterator[Cluster]:
     cluster = Cluster(tmp_path / "cluster")
     try:
-        cluster.control("start", f"--workers={workers}", "--free-ports", "-D", "dfs.blocksize=1m")
+        cluster.control("start", f"--workers={workers}", "--free-ports", "-Ddfs.blocksize=1m", *shape)
         yield cluster
     finally:
         cluster.control("stop")

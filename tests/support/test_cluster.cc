@@ -84,13 +84,16 @@ CommandResult RunTusk(std::vector<std::string> args, Environment variables,
 
 TestCluster::TestCluster(const TestClusterOptions& options) {
   std::vector<std::string> roles;
+  if (options.ha) roles.emplace_back("journalnode");
   if (options.hdfs) roles.emplace_back("namenode,datanode");
   if (options.yarn) roles.emplace_back("resourcemanager,nodemanager,historyserver");
   roles_ = fmt::format("{}", fmt::join(roles, ","));
 
   std::vector<std::string> args = {"--free-ports", "--only=" + roles_,
                                    fmt::format("--workers={}", options.workers),
-                                   fmt::format("--racks={}", options.racks)};
+                                   fmt::format("--racks={}", options.racks),
+                                   fmt::format("--nameservices={}", options.nameservices)};
+  if (options.ha) args.emplace_back("--ha");
   for (const auto& [key, value] : options.settings) {
     args.insert(args.end(), {"-D", fmt::format("{}={}", key, value)});
   }

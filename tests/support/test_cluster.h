@@ -56,6 +56,8 @@ struct TestClusterOptions {
   Settings settings;
   bool hdfs = true;
   bool yarn = true;
+  bool ha = false;
+  int nameservices = 1;
 };
 
 // A cluster made by `tusk cluster start`, on free ports in a scratch folder. Its daemons are

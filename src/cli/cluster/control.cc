@@ -7,7 +7,6 @@
 #include "common/daemon.h"
 #include "common/disk.h"
 #include "common/keys/cluster.h"
-#include "common/keys/namenode.h"
 #include "common/net/socket.h"
 #include "common/protocols/datanode_namenode.h"
 #include "common/rpc/grpc_client.h"
@@ -97,8 +96,8 @@ absl::StatusOr<UniqueFd> Launch(const ClusterLayout& layout, const ClusterDaemon
       .new_session = true};
   options.environment->merge(CurrentEnvironment());
   options.environment->erase(yarn::kUserVariable);
-  if (daemon.worker > 0) {
-    options.argv.push_back(fmt::format("-D{}={}", keys::kClusterWorker.name(), daemon.worker));
+  for (const auto& [key, value] : daemon.settings) {
+    options.argv.push_back(fmt::format("-D{}={}", key, value));
   }
   ASSIGN_OR_RETURN(const pid_t pid, Spawn(options));
   if (const std::optional<ProcessHandle> process = ProcessHandle::Open(pid)) {
@@ -111,10 +110,10 @@ absl::StatusOr<UniqueFd> Launch(const ClusterLayout& layout, const ClusterDaemon
 
 // Masters start before workers, which then never have to wait to try again.
 absl::Status LaunchMissing(const ClusterLayout& layout, const Daemons& daemons, Daemons& started) {
-  for (const bool masters : {true, false}) {
+  for (const int turn : {0, 1, 2}) {
     std::vector<std::pair<const ClusterDaemon*, UniqueFd>> wave;
     for (const ClusterDaemon* daemon : daemons) {
-      if ((daemon->worker == 0) != masters || daemon->Process()) continue;
+      if (daemon->Wave() != turn || daemon->Process()) continue;
       ASSIGN_OR_RETURN(UniqueFd ready, Launch(layout, *daemon));
       started.push_back(daemon);
       wave.emplace_back(daemon, std::move(ready));
@@ -136,9 +135,13 @@ absl::Status PollHdfs(const Configuration& configuration, int workers) {
   pb::AwaitNameNodeRequest request;
   request.set_datanodes(workers);
   request.set_wait_millis(ToMillis(kReadyPollPatience));
-  rpc::GrpcClient namenode(configuration.Get(keys::kNameNodeServiceAddress));
-  ASSIGN_OR_RETURN(const auto response, namenode.Call(datanode_namenode::kAwaitReady, request));
-  return response.ready() ? absl::OkStatus() : MakeError(ErrorKind::kRetriable, response.reason());
+  ASSIGN_OR_RETURN(const std::vector<Masters> groups, OwnNameNodes(configuration));
+  for (const Masters& group : groups) {
+    rpc::GrpcClient namenode(AddressesOf(group, &Master::worker_address));
+    ASSIGN_OR_RETURN(const auto response, namenode.Call(datanode_namenode::kAwaitReady, request));
+    if (!response.ready()) return MakeError(ErrorKind::kRetriable, response.reason());
+  }
+  return absl::OkStatus();
 }
 
 absl::Status PollYarn(const Configuration& configuration, int workers) {
@@ -153,9 +156,13 @@ absl::Status PollYarn(const Configuration& configuration, int workers) {
 absl::Status AwaitService(const ClusterLayout& layout, const Daemons& selected, Role master,
                           Role worker, absl::Status (*poll)(const Configuration&, int)) {
   const int workers = static_cast<int>(layout.configuration().Get(keys::kClusterWorkers));
+  const auto is_member = [&](const ClusterDaemon& daemon) {
+    return daemon.role == master || daemon.role == worker || daemon.role == Role::kJournalNode;
+  };
   Daemons members = selected;
-  std::erase_if(members, [&](const auto* d) { return d->role != master && d->role != worker; });
-  if (std::ssize(members) != workers + 1) return absl::OkStatus();
+  std::erase_if(members, [&](const ClusterDaemon* daemon) { return !is_member(*daemon); });
+  if (std::ssize(members) != std::ranges::count_if(layout.daemons(), is_member))
+    return absl::OkStatus();
 
   const MonoTime deadline = RealClock().Now() + kReadyLimit;
   while (true) {
@@ -174,11 +181,11 @@ absl::Status AwaitService(const ClusterLayout& layout, const Daemons& selected, 
 // Workers go first, so that they can take leave of their masters.
 absl::Status Terminate(const Daemons& daemons) {
   absl::Status outcome;
-  for (const bool masters : {false, true}) {
+  for (const int turn : {2, 1, 0}) {
     std::vector<ProcessHandle> wave;
     for (const ClusterDaemon* daemon : daemons) {
       std::optional<ProcessHandle> process = daemon->Process();
-      if ((daemon->worker == 0) != masters || !process) continue;
+      if (daemon->Wave() != turn || !process) continue;
       outcome.Update(process->Signal(SIGTERM));
       if (process->Signal(SIGCONT).ok()) wave.push_back(*std::move(process));
     }

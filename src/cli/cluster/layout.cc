@@ -1,24 +1,18 @@
 #include "cli/cluster/layout.h"
 
 #include <algorithm>
-#include <random>
-#include <set>
+#include <ranges>
 
 #include "common/disk.h"
+#include "common/keys/availability.h"
 #include "common/keys/cluster.h"
-#include "common/keys/core.h"
 #include "common/keys/datanode.h"
 #include "common/keys/history.h"
 #include "common/keys/metadata.h"
 #include "common/keys/namenode.h"
 #include "common/keys/scheduler.h"
-#include "common/keys/topology.h"
 #include "common/keys/yarn.h"
-#include "common/net/socket.h"
-#include "common/system.h"
 #include "common/text.h"
-#include "fs/paths.h"
-#include "yarn/records.h"
 
 namespace tusk::cli {
 namespace {
@@ -27,115 +21,13 @@ using Path = std::filesystem::path;
 
 constexpr char kConfFolder[] = "conf";
 constexpr char kUnfinishedConfFolder[] = "conf.tmp";
-constexpr char kExcludeFile[] = "dfs.exclude";
-constexpr char kYarnExcludeFile[] = "yarn.exclude";
-constexpr char kShufflePortKey[] = "mapreduce.shuffle.port";
 
-std::string HostOf(int worker) { return fmt::format("127.0.0.{}", worker); }
-
-// Gives Hadoop's usual ports, or ones that are unused on every worker's address.
-class PortChooser {
- public:
-  explicit PortChooser(const ClusterShape& shape) : shape_(shape), random_(RandomSeed()) {}
-
-  uint16_t Instead(uint16_t usual) {
-    // Below the kernel's range for outgoing connections, which could otherwise take the port of a
-    // daemon that is restarting.
-    std::uniform_int_distribution<uint16_t> candidates(14'000, 32'000);
-    for (int tries = 0; shape_.free_ports && tries < 1000; ++tries) {
-      const uint16_t port = candidates(random_);
-      if (tried_.insert(port).second && IsFree(port)) return port;
-    }
-    return usual;
-  }
-
- private:
-  bool IsFree(uint16_t port) const {
-    for (int worker = 1; worker <= shape_.workers; ++worker) {
-      if (!Listener::Bind({HostOf(worker), port}).ok()) return false;
-    }
-    return true;
-  }
-
-  const ClusterShape& shape_;
-  std::mt19937_64 random_;
-  std::set<uint16_t> tried_;
-};
-
-// All daemons share these. What differs between workers follows from the worker's number.
-std::map<std::string, std::string> GeneratedSettings(const Path& folder,
-                                                     const ClusterShape& shape) {
-  const std::string root = "${" + keys::kClusterFolder.name() + "}";
-  const std::string worker = "${" + keys::kClusterWorker.name() + "}";
-  const std::string master_host = HostOf(1);
-  const std::string worker_host = "127.0.0." + worker;
-  PortChooser ports(shape);
-  const auto address = [&](const std::string& host, uint16_t usual_port) {
-    return fmt::format("{}:{}", host, ports.Instead(usual_port));
-  };
-  return {
-      {keys::kClusterFolder.name(), folder},
-      {keys::kClusterWorkers.name(), std::to_string(shape.workers)},
-      {keys::kClusterWorker.name(), "1"},
-      {keys::kTopologyTable.name(), root + "/conf/topology.table"},
-      {keys::kDefaultFs.name(), "hdfs://" + address(master_host, 8020)},
-      {keys::kNameNodeServiceAddress.name(), address(master_host, 8022)},
-      {keys::kNameNodeDirs.name(), root + "/data/namenode"},
-      {keys::kCheckpointDirs.name(), root + "/data/secondarynamenode"},
-      {keys::kExcludedHosts.name(), root + "/conf/" + kExcludeFile},
-      {keys::kReplication.name(), std::to_string(std::min(3, shape.workers))},
-      {keys::kDataNodeAddress.name(), address(worker_host, 9866)},
-      {keys::kDataNodeIpcAddress.name(), address(worker_host, 9867)},
-      {keys::kDataNodeDataDirs.name(), root + "/data/datanode-" + worker},
-      // So that the NameNode sees a container as being on its worker's host.
-      {"dfs.client.local.interfaces", "${env.NM_HOST:-" + master_host + "}"},
-      {"dfs.client.block.write.replace-datanode-on-failure.best-effort", "true"},
-      {keys::kResourceManagerAddress.name(), address(master_host, 8032)},
-      {keys::kResourceManagerFolder.name(), root + "/data/resourcemanager"},
-      {keys::kExcludedNodes.name(), root + "/conf/" + kYarnExcludeFile},
-      {keys::kNodeManagerHost.name(), worker_host},
-      {keys::kNodeManagerLocalDirs.name(), root + "/data/nodemanager-" + worker},
-      {keys::kNodeManagerLogDirs.name(), root + "/logs/nodemanager-" + worker},
-      {keys::kNodeManagerMemoryMb.name(),
-       std::to_string(yarn::MachineCapacity().memory_mb / shape.workers)},
-      {keys::kNodeManagerVcores.name(),
-       std::to_string(std::max<int64_t>(1, yarn::MachineCapacity().vcores / shape.workers))},
-      {keys::kHistoryAddress.name(), address(master_host, 10020)},
-      {keys::kHistoryFolder.name(), root + "/data/historyserver"},
-      {"mapreduce.framework.name", "yarn"},
-      {kShufflePortKey, std::to_string(ports.Instead(13562))},
-  };
-}
-
-std::string SiteFileOf(std::string_view key) {
-  if (key.starts_with("dfs.")) return "hdfs-site.xml";
-  if (key.starts_with("yarn.")) return "yarn-site.xml";
-  return key.starts_with("mapred") ? "mapred-site.xml" : "core-site.xml";
-}
-
-std::string TopologyTable(const ClusterShape& shape) {
-  std::string table;
-  for (int worker = 1; worker <= shape.workers; ++worker) {
-    table += fmt::format("{} /rack-{}\n", HostOf(worker), (worker - 1) % shape.racks + 1);
-  }
-  return table;
-}
-
-absl::StatusOr<Address> NameNodeAddress(const Configuration& configuration) {
-  const std::string given = configuration.Get(keys::kNameNodeRpcAddress);
-  const std::string default_fs = configuration.Get(keys::kDefaultFs);
-  auto address = Address::Parse(given.empty() ? fs::SplitUri(default_fs).authority : given);
-  RETURN_IF_ERROR(WithContext(address.status(), "{} must be hdfs://host:port in a cluster",
-                              keys::kDefaultFs.name()));
-  return address;
-}
-
-ClusterDaemon DaemonIn(const Path& folder, Role role, int worker) {
+ClusterDaemon DaemonIn(const Path& folder, Role role, int number) {
   const std::string name =
-      worker > 0 ? fmt::format("{}-{}", NameOf(role), worker) : std::string(NameOf(role));
+      number > 0 ? fmt::format("{}-{}", NameOf(role), number) : std::string(NameOf(role));
   return {.role = role,
           .name = name,
-          .worker = worker,
+
           .log_file = folder / "logs" / (name + ".log"),
           .pid_file = folder / "run" / (name + ".pid")};
 }
@@ -148,23 +40,33 @@ absl::Status NoCluster(const Path& folder) {
 }
 
 absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configuration& shared,
-                                             Role role, int worker) {
-  ClusterDaemon daemon = DaemonIn(folder, role, worker);
-  ASSIGN_OR_RETURN(
-      const Configuration own,
-      shared.With({{keys::kClusterWorker.name(), std::to_string(std::max(worker, 1))}}));
+                                             Role role, int number, const Master& master) {
+  ClusterDaemon daemon = DaemonIn(folder, role, number);
+  daemon.master = master;
+  if (number > 0) daemon.settings.emplace_back(keys::kClusterWorker.name(), std::to_string(number));
+  if (!master.group.empty())
+    daemon.settings.emplace_back(keys::kOwnNameservice.name(), master.group);
+  if (!master.id.empty()) {
+    const TextKey& key =
+        role == Role::kNameNode ? keys::kOwnNameNodeId : keys::kOwnResourceManagerId;
+    daemon.settings.emplace_back(key.name(), master.id);
+  }
+  ASSIGN_OR_RETURN(const Configuration numbered, shared.With(daemon.settings));
+  ASSIGN_OR_RETURN(const Configuration own, ConfigurationOf(master, numbered));
   switch (role) {
-    case Role::kNameNode: {
-      ASSIGN_OR_RETURN(const Address clients, NameNodeAddress(own));
-      daemon.listens_on = {clients, own.Get(keys::kNameNodeServiceAddress)};
+    case Role::kJournalNode:
+      daemon.listens_on = {own.Get(keys::kJournalNodeAddress)};
+      daemon.data_dirs = {own.Get(keys::kJournalNodeFolder)};
+      break;
+    case Role::kNameNode:
+      daemon.listens_on = {master.address, master.worker_address};
       daemon.data_dirs = own.Get(keys::kNameNodeDirs);
       break;
-    }
     case Role::kSecondaryNameNode:
       daemon.data_dirs = own.Get(keys::kCheckpointDirs);
       break;
     case Role::kResourceManager:
-      daemon.listens_on = {own.Get(keys::kResourceManagerAddress)};
+      daemon.listens_on = {master.address};
       daemon.data_dirs = {own.Get(keys::kResourceManagerFolder)};
       break;
     case Role::kHistoryServer: {
@@ -192,8 +94,14 @@ absl::StatusOr<ClusterDaemon> DescribeDaemon(const Path& folder, const Configura
 
 std::string_view NameOf(Role role) {
   constexpr std::array kNames = {"namenode",    "resourcemanager",   "datanode",
-                                 "nodemanager", "secondarynamenode", "historyserver"};
+                                 "nodemanager", "secondarynamenode", "historyserver",
+                                 "journalnode"};
   return kNames.at(static_cast<size_t>(role));
+}
+
+int ClusterDaemon::Wave() const {
+  if (role == Role::kJournalNode) return 0;
+  return role == Role::kDataNode || role == Role::kNodeManager ? 2 : 1;
 }
 
 std::optional<ProcessHandle> ClusterDaemon::Process() const {
@@ -211,10 +119,11 @@ std::optional<ProcessHandle> ClusterDaemon::Process() const {
 absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const Path& folder) {
   if (!ClusterLayout::ExistsIn(folder)) return NoCluster(folder);
   std::vector<ClusterDaemon> daemons;
-  for (const Role role : {Role::kNameNode, Role::kResourceManager, Role::kDataNode,
-                          Role::kNodeManager, Role::kSecondaryNameNode, Role::kHistoryServer}) {
-    for (int worker = 0; worker <= keys::kClusterWorkers.spec().max; ++worker) {
-      ClusterDaemon daemon = DaemonIn(folder, role, worker);
+  for (const Role role :
+       {Role::kNameNode, Role::kResourceManager, Role::kDataNode, Role::kNodeManager,
+        Role::kSecondaryNameNode, Role::kHistoryServer, Role::kJournalNode}) {
+    for (int number = 0; number <= keys::kClusterWorkers.spec().max; ++number) {
+      ClusterDaemon daemon = DaemonIn(folder, role, number);
       if (RealDisk().Exists(daemon.pid_file)) daemons.push_back(std::move(daemon));
     }
   }
@@ -258,30 +167,36 @@ absl::StatusOr<ClusterLayout> ClusterLayout::Plan(const Path& folder, const Clus
                  folder.string());
   }
 
-  std::map<std::string, std::string> settings = GeneratedSettings(folder, shape);
-  for (const auto& [key, value] : shape.settings) settings[key] = value;
-  ASSIGN_OR_RETURN(Configuration configuration,
-                   Configuration().With({settings.begin(), settings.end()}));
+  const Settings settings = GeneratedSettings(folder, shape);
+  ASSIGN_OR_RETURN(Configuration configuration, Configuration().With(settings));
   ASSIGN_OR_RETURN(ClusterLayout layout, Describe(folder, std::move(configuration)));
-
-  std::map<std::string, Settings> by_file;
-  for (const auto& setting : settings) by_file[SiteFileOf(setting.first)].emplace_back(setting);
-  for (const auto& [file, own] : by_file) layout.unsaved_files_[file] = SettingsToXml(own);
-  layout.unsaved_files_["topology.table"] = TopologyTable(shape);
-  layout.unsaved_files_[kExcludeFile] = layout.unsaved_files_[kYarnExcludeFile] = "";
+  layout.unsaved_files_ = GeneratedFiles(settings, shape);
   return layout;
 }
 
 absl::StatusOr<ClusterLayout> ClusterLayout::Describe(const Path& folder,
                                                       Configuration configuration) {
   ClusterLayout layout;
-  const auto add = [&](Role role, int worker) -> absl::Status {
-    ASSIGN_OR_RETURN(ClusterDaemon daemon, DescribeDaemon(folder, configuration, role, worker));
+  const auto add = [&](Role role, int number, const Master& master = {}) -> absl::Status {
+    ASSIGN_OR_RETURN(ClusterDaemon daemon,
+                     DescribeDaemon(folder, configuration, role, number, master));
     layout.daemons_.push_back(std::move(daemon));
     return absl::OkStatus();
   };
-  RETURN_IF_ERROR(add(Role::kNameNode, 0));
-  RETURN_IF_ERROR(add(Role::kResourceManager, 0));
+  const auto add_masters = [&](Role role, const Masters& masters) {
+    for (int i = 0; i < std::ssize(masters); ++i) {
+      RETURN_IF_ERROR(add(role, masters.size() > 1 ? i + 1 : 0, masters[i]));
+    }
+    return absl::OkStatus();
+  };
+  for (int number = 1; number <= configuration.Get(keys::kClusterJournalNodes); ++number) {
+    RETURN_IF_ERROR(add(Role::kJournalNode, number));
+  }
+  ASSIGN_OR_RETURN(const std::vector<Masters> groups, OwnNameNodes(configuration));
+  const auto namenodes = std::views::join(groups);
+  RETURN_IF_ERROR(add_masters(Role::kNameNode, {namenodes.begin(), namenodes.end()}));
+  ASSIGN_OR_RETURN(const Masters resource_managers, ResourceManagers(configuration));
+  RETURN_IF_ERROR(add_masters(Role::kResourceManager, resource_managers));
   if (configuration.Get(keys::kClusterHasSecondary))
     RETURN_IF_ERROR(add(Role::kSecondaryNameNode, 0));
   if (!configuration.Get(keys::kHistoryAddress).empty())

@@ -12,7 +12,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/config/configuration.h"
+#include "cli/cluster/generated_settings.h"
+#include "common/masters.h"
 #include "common/process.h"
 
 namespace tusk::cli {
@@ -23,7 +24,9 @@ enum class Role {
   kDataNode,
   kNodeManager,
   kSecondaryNameNode,
-  kHistoryServer
+  kHistoryServer,
+  kJournalNode
+
 };
 
 // The executable's name without "tusk-".
@@ -31,13 +34,16 @@ std::string_view NameOf(Role role);
 
 struct ClusterDaemon {
   Role role;
-  std::string name;  // "namenode", "datanode-2".
-  int worker = 0;    // 0 for a master.
+  std::string name;   // "namenode", "datanode-2".
+  Master master;      // Of a NameNode or ResourceManager.
+  Settings settings;  // Those that tell it from the others of its role.
   std::vector<Address> listens_on;
   std::vector<std::string> data_dirs;
   std::filesystem::path log_file;
   std::filesystem::path pid_file;
 
+  // JournalNodes start in 0, masters in 1 and workers in 2. They stop the other way round.
+  int Wave() const;
   // Empty unless the very process that was started is still running.
   std::optional<ProcessHandle> Process() const;
 };
@@ -45,13 +51,6 @@ struct ClusterDaemon {
 // The daemons that have been started in `folder`, by their pid files alone, so that they can be
 // stopped whatever has happened to the configuration. Without addresses or data folders.
 absl::StatusOr<std::vector<ClusterDaemon>> StartedDaemons(const std::filesystem::path& folder);
-
-struct ClusterShape {
-  int workers = 1;
-  int racks = 1;
-  bool free_ports = false;
-  Settings settings;  // They replace generated ones.
-};
 
 class ClusterLayout {
  public:
@@ -68,7 +67,7 @@ class ClusterLayout {
 
   const std::filesystem::path& folder() const { return folder_; }
   const Configuration& configuration() const { return configuration_; }
-  // Masters first.
+  // In the order of their waves.
   const std::vector<ClusterDaemon>& daemons() const { return daemons_; }
   // The variables that point clients at the cluster.
   Environment ClientEnvironment() const;

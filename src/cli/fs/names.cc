@@ -9,6 +9,7 @@
 #include "common/keys/file_client.h"
 #include "common/log.h"
 #include "fs/file_util.h"
+#include "fs/mount_table.h"
 #include "fs/paths.h"
 #include "fs/trash.h"
 
@@ -66,7 +67,8 @@ absl::Status RemoveOne(const Shell& shell, const PathItem& item) {
   const bool recursive = shell.Has("-r") || shell.Has("-R");
   if (item.is_directory() && !recursive) return PathError(item.shown, EISDIR);
   if (!shell.Has("-skipTrash")) {
-    const auto trashed = fs::MoveToTrash(item.location, shell.configuration(), RealClock());
+    ASSIGN_OR_RETURN(const fs::Location real, fs::Unmounted(item.location, /*to_remove=*/true));
+    const auto trashed = fs::MoveToTrash(real, shell.configuration(), RealClock());
     if (Is(trashed.status(), ErrorKind::kUnreachable)) return trashed.status();
     if (!trashed.ok()) {
       return Error(ErrorKind::kIo, "{}. Consider using -skipTrash option", trashed.status());

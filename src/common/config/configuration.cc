@@ -182,7 +182,9 @@ std::vector<std::string> Configuration::Warnings() const {
   std::vector<std::string> warnings = refused_changes_;
   for (const auto& [name, property] : properties_) {
     if (FindDeclared(name) != nullptr) continue;
-    if (const KeyBase* nearest = NearestKey(name)) {
+    const KeyBase* const nearest = NearestKey(name);
+    // A suffix names a nameservice or a daemon.
+    if (nearest != nullptr && !name.starts_with(nearest->name() + ".")) {
       warnings.push_back(fmt::format("{}: Tusk has no setting {}; did you mean {}?",
                                      property.source, name, nearest->name()));
     }

@@ -20,9 +20,15 @@ inline const IntKey kClusterWorkers({
 inline const IntKey kClusterWorker({
     .name = "tusk.cluster.worker",
     .default_value = "1",
-    .description = "Set by `tusk cluster` to each worker's number, for use in other settings.",
+    .description = "Set by `tusk cluster` to each daemon's number, for use in other settings.",
     .min = 1,
     .max = 254,
+});
+inline const IntKey kClusterJournalNodes({
+    .name = "tusk.cluster.journalnodes",
+    .default_value = "0",
+    .description = "How many JournalNodes `tusk cluster` runs.",
+    .max = 9,
 });
 
 }  // namespace tusk::keys

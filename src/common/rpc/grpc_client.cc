@@ -2,12 +2,14 @@
 
 #include <arpa/inet.h>
 
+#include <atomic>
 #include <condition_variable>
 #include <future>
 #include <mutex>
 #include <thread>
 
 #include <absl/container/flat_hash_set.h>
+#include <grpcpp/alarm.h>
 #include <grpcpp/create_channel.h>
 #include <grpcpp/generic/generic_stub.h>
 #include <grpcpp/security/credentials.h>
@@ -18,8 +20,13 @@
 namespace tusk::rpc {
 namespace {
 
-// A queue's tag.
+constexpr Duration kPauseBetweenRounds = 50ms;
+constexpr int kPingEveryMillis = 1000;
+constexpr int kHungAfterMillis = 1500;
+
+// A queue's tag: one attempt at a call, or the pause before the next.
 struct PendingCall {
+  grpc::Alarm pause;
   grpc::ClientContext context;
   std::unique_ptr<grpc::GenericClientAsyncResponseReader> reader;
   grpc::ByteBuffer response;
@@ -45,7 +52,7 @@ grpc::CompletionQueue& SharedQueue() {
   return *queue;
 }
 
-std::shared_ptr<grpc::GenericStub> Dial(const Address& server) {
+std::shared_ptr<grpc::GenericStub> Dial(const Address& server, bool watches_for_hang) {
   StartGrpcOnce();
   grpc::ChannelArguments arguments;
   arguments.SetMaxReceiveMessageSize(kMaxGrpcMessageBytes);
@@ -54,6 +61,12 @@ std::shared_ptr<grpc::GenericStub> Dial(const Address& server) {
   arguments.SetInt(GRPC_ARG_USE_LOCAL_SUBCHANNEL_POOL, 1);
   arguments.SetInt(GRPC_ARG_INITIAL_RECONNECT_BACKOFF_MS, 100);
   arguments.SetInt(GRPC_ARG_MAX_RECONNECT_BACKOFF_MS, 1000);
+  if (watches_for_hang) {
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIME_MS, kPingEveryMillis);
+    arguments.SetInt(GRPC_ARG_KEEPALIVE_TIMEOUT_MS, kHungAfterMillis);
+    arguments.SetInt(GRPC_ARG_HTTP2_MAX_PINGS_WITHOUT_DATA, 0);
+    arguments.SetInt(GRPC_ARG_MIN_RECONNECT_BACKOFF_MS, kHungAfterMillis);  // Bounds a connect.
+  }
   in_addr numeric{};
   const bool is_numeric = inet_pton(AF_INET, server.host.c_str(), &numeric) == 1;
   return std::make_shared<grpc::GenericStub>(
@@ -89,7 +102,8 @@ absl::Status Outcome(const PendingCall& call, const Address& server, std::string
 
 class GrpcClient::Impl {
  public:
-  Impl(Address server, std::string user) : server_(std::move(server)), user_(std::move(user)) {}
+  Impl(std::vector<Address> servers, std::string user)
+      : servers_(std::move(servers)), user_(std::move(user)) {}
 
   ~Impl() {
     Cancel();
@@ -99,27 +113,12 @@ class GrpcClient::Impl {
 
   void Start(const MethodName& method, const Message& request, Message& response,
              const CallOptions& options, std::function<void(const absl::Status&)> done) {
-    auto* call = new PendingCall;
-    call->context.set_deadline(std::chrono::system_clock::now() + options.timeout);
-    call->context.set_wait_for_ready(options.wait_for_server);
-    call->context.AddMetadata(kUserMetadata, user_);
-    call->finish = [this, name = method.name, &response,
-                    done = std::move(done)](std::unique_ptr<PendingCall> finished) mutable {
-      std::exchange(done, nullptr)(Conclude(*finished, name, response));
-      const std::lock_guard lock(mutex_);
-      calls_.erase(finished.get());
-      all_done_.notify_all();
-    };
-    const grpc::ByteBuffer bytes = ToByteBuffer(request);
-
-    const std::lock_guard lock(mutex_);
-    if (stub_ == nullptr) stub_ = Dial(server_);
-    if (cancelled_) call->context.TryCancel();
-    calls_.insert(call);
-    call->reader = stub_->PrepareUnaryCall(
-        &call->context, fmt::format("/{}/{}", method.protocol, method.name), bytes, &SharedQueue());
-    call->reader->StartCall();
-    call->reader->Finish(&call->response, &call->status, call);
+    Attempt({.method = method,
+             .request = ToByteBuffer(request),
+             .response = &response,
+             .options = options,
+             .deadline = std::chrono::system_clock::now() + options.timeout,
+             .done = std::move(done)});
   }
 
   void Cancel() {
@@ -128,29 +127,101 @@ class GrpcClient::Impl {
     for (PendingCall* call : calls_) call->context.TryCancel();
   }
 
-  const Address& server() const { return server_; }
+  const Address& server() const { return servers_[current_]; }
 
  private:
-  absl::Status Conclude(const PendingCall& call, std::string_view method, Message& response) {
-    absl::Status status = Outcome(call, server_, method, response);
-    const std::lock_guard lock(mutex_);
-    if (!status.ok() && cancelled_) return Error(ErrorKind::kCancelled, "{} was cancelled", method);
-    // A failed channel refuses calls until its back-off ends, even once the server is back.
-    if (Is(status, ErrorKind::kUnreachable)) stub_ = nullptr;
-    return status;
+  struct Errand {
+    MethodName method;
+    grpc::ByteBuffer request;
+    Message* response;
+    CallOptions options;
+    std::chrono::system_clock::time_point deadline;
+    std::function<void(const absl::Status&)> done;
+    size_t attempts = 0;
+    absl::Status last_refusal;  // A standby's says more than a timeout or a dead server.
+  };
+
+  // Needs the lock. The client lives until `then` has returned and been destroyed.
+  PendingCall* NewCall(std::function<void(const PendingCall&)> then) {
+    auto* call = new PendingCall;
+    call->finish = [this, then = std::move(then)](std::unique_ptr<PendingCall> finished) mutable {
+      std::exchange(then, nullptr)(*finished);
+      const std::lock_guard lock(mutex_);
+      calls_.erase(finished.get());
+      all_done_.notify_all();
+    };
+    calls_.insert(call);
+    return call;
   }
 
-  const Address server_;
+  void Attempt(Errand errand) {
+    const std::string path = fmt::format("/{}/{}", errand.method.protocol, errand.method.name);
+    const grpc::ByteBuffer request = errand.request;
+    const auto deadline = errand.deadline;
+    const bool waits = errand.options.wait_for_server && servers_.size() == 1;
+
+    const std::lock_guard lock(mutex_);
+    PendingCall* const call = NewCall([this, server = current_.load(), errand = std::move(errand)](
+                                          const PendingCall& finished) mutable {
+      Conclude(std::move(errand), server, finished);
+    });
+    call->context.set_deadline(deadline);
+    call->context.set_wait_for_ready(waits);
+    call->context.AddMetadata(kUserMetadata, user_);
+    if (stub_ == nullptr) stub_ = Dial(server(), /*watches_for_hang=*/servers_.size() > 1);
+    if (cancelled_) call->context.TryCancel();
+    call->reader = stub_->PrepareUnaryCall(&call->context, path, request, &SharedQueue());
+    call->reader->StartCall();
+    call->reader->Finish(&call->response, &call->status, call);
+  }
+
+  void Conclude(Errand errand, size_t server, const PendingCall& call) {
+    absl::Status status = Outcome(call, servers_[server], errand.method.name, *errand.response);
+    const bool is_lost = Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut);
+    const bool moves_on = servers_.size() > 1 && (is_lost || Is(status, ErrorKind::kStandby));
+    if (moves_on && !is_lost) errand.last_refusal = status;
+
+    std::unique_lock lock(mutex_);
+    has_answered_ |= !is_lost;
+    // A failed channel refuses calls until its back-off ends, even once the server is back.
+    if ((is_lost || moves_on) && server == current_) {
+      stub_ = nullptr;
+      current_ = (server + 1) % servers_.size();
+    }
+    const bool ends_round = ++errand.attempts % servers_.size() == 0;
+    const auto resume = std::chrono::system_clock::now() + (ends_round ? kPauseBetweenRounds : 0s);
+    if (!status.ok() && cancelled_) {
+      status = Error(ErrorKind::kCancelled, "{} was cancelled", errand.method.name);
+    } else if (moves_on && resume < errand.deadline && (errand.options.may_repeat || !is_lost) &&
+               (!ends_round || has_answered_ || errand.options.wait_for_server)) {
+      PendingCall* const pause =
+          NewCall([this, errand = std::move(errand)](const PendingCall&) mutable {
+            Attempt(std::move(errand));
+          });
+      return pause->pause.Set(&SharedQueue(), resume, pause);
+    } else if (is_lost && !errand.last_refusal.ok()) {
+      status = errand.last_refusal;
+    }
+    lock.unlock();
+    errand.done(status);
+  }
+
+  const std::vector<Address> servers_;
   const std::string user_;
   std::mutex mutex_;
   std::condition_variable all_done_;
+  std::atomic<size_t> current_ = 0;
   std::shared_ptr<grpc::GenericStub> stub_;
   absl::flat_hash_set<PendingCall*> calls_;
+  bool has_answered_ = false;
   bool cancelled_ = false;
 };
 
 GrpcClient::GrpcClient(Address server, std::string user)
-    : impl_(std::make_unique<Impl>(std::move(server), std::move(user))) {}
+    : GrpcClient(std::vector{std::move(server)}, std::move(user)) {}
+
+GrpcClient::GrpcClient(std::vector<Address> servers, std::string user)
+    : impl_(std::make_unique<Impl>(std::move(servers), std::move(user))) {}
 
 GrpcClient::~GrpcClient() = default;
 

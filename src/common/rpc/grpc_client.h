@@ -5,6 +5,7 @@
 #include <string>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #include <google/protobuf/message_lite.h>
 
@@ -21,12 +22,17 @@ struct CallOptions {
   // Wait, up to the timeout, for a server that is not listening yet. Otherwise that is
   // kUnreachable at once.
   bool wait_for_server = false;
+  // Whether a client of several servers sends it again after it may have taken effect.
+  bool may_repeat = true;
 };
 
 // Unary gRPC calls to one server. Thread-safe. It connects at the first call, and again as needed.
 class GrpcClient {
  public:
   explicit GrpcClient(Address server, std::string user = CurrentUser());
+  // To whichever of them is active. A call moves on, until its timeout, from one that is a standby,
+  // is unreachable or hangs. Without `wait_for_server` it fails at once if none has ever answered.
+  explicit GrpcClient(std::vector<Address> servers, std::string user = CurrentUser());
   // Cancels, and waits for every `done` to return. So never destroy it from a `done`, or while
   // holding a lock that one takes.
   ~GrpcClient();
@@ -56,6 +62,7 @@ class GrpcClient {
   // Fails the calls in flight, and all later ones, as kCancelled.
   void Cancel();
 
+  // The one that the next call goes to.
   const Address& server() const;
 
  private:

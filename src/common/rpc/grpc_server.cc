@@ -84,6 +84,7 @@ class QueueServer final : public GrpcServer {
     int port = 0;
     builder.AddListeningPort(address_.ToString(), grpc::InsecureServerCredentials(), &port);
     builder.AddChannelArgument(GRPC_ARG_ALLOW_REUSEPORT, 0);
+    builder.AddChannelArgument(GRPC_ARG_HTTP2_MAX_PING_STRIKES, 0);  // Clients watch for a hang.
     builder.SetMaxReceiveMessageSize(kMaxGrpcMessageBytes);
     builder.RegisterAsyncGenericService(&generic_);
     queue_ = builder.AddCompletionQueue();

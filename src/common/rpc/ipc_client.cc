@@ -1,8 +1,11 @@
 #include "common/rpc/ipc_client.h"
 
+#include <poll.h>
+
 #include <algorithm>
 #include <thread>
 
+#include "common/protocols/failover.h"
 #include "common/rpc/ipc_frame.h"
 #include "proto/ipc.pb.h"
 
@@ -10,6 +13,9 @@ namespace tusk::rpc {
 namespace {
 
 constexpr Duration kConnectTimeout = 20s;
+// With a standby: how long to wait for a connection, and for an answer before asking the others.
+constexpr Duration kFailoverConnectTimeout = 1500ms;
+constexpr Duration kSuspiciousSilence = 300ms;
 constexpr uint32_t kMaxResponseBytes = 128 * kMiB;
 constexpr int kProtobufKind = 2;
 
@@ -47,7 +53,10 @@ absl::StatusOr<std::string> ReadFrame(Socket& socket) {
 }  // namespace
 
 IpcClient::IpcClient(Address server, IpcClientOptions options)
-    : server_(std::move(server)),
+    : IpcClient(std::vector{std::move(server)}, std::move(options)) {}
+
+IpcClient::IpcClient(std::vector<Address> servers, IpcClientOptions options)
+    : servers_(std::move(servers)),
       options_(std::move(options)),
       client_id_(RandomBytes(CallId().client.size())) {}
 
@@ -56,21 +65,55 @@ absl::Status IpcClient::Invoke(const MethodName& method,
                                google::protobuf::MessageLite& response) {
   const auto call_number = static_cast<int32_t>(next_call_++ & INT32_MAX);
   const MonoTime give_up = RealClock().Now() + options_.retry_for;
+  const bool has_standby = servers_.size() > 1;
   Duration pause = 10ms;
+  absl::Status refusal;  // A standby's says more than a dead server's silence.
+  size_t moves = 0;
   for (int retries = 0;; ++retries) {
-    absl::Status status = Attempt(method, call_number, retries, request, response);
-    const bool may_pass =
-        Is(status, ErrorKind::kRetriable) || (Is(status, ErrorKind::kUnreachable) && has_answered_);
-    if (!may_pass || RealClock().Now() >= give_up) return status;
+    size_t server = current_;
+    absl::Status status = Attempt(server, method, call_number, retries, request, response);
+    const bool is_standby = Is(status, ErrorKind::kStandby);
+    const bool is_lost =
+        Is(status, ErrorKind::kUnreachable) || (has_standby && Is(status, ErrorKind::kTimedOut));
+    if (has_standby && (is_standby || is_lost)) {
+      if (is_standby) refusal = WithContext(status, "no NameNode is active; {}", servers_[server]);
+      current_.compare_exchange_strong(server, (server + 1) % servers_.size());
+      if (++moves % servers_.size() != 0) continue;
+    } else if (!is_lost && !Is(status, ErrorKind::kRetriable)) {
+      return status;
+    }
+    if (!has_answered_ || RealClock().Now() >= give_up) return refusal.ok() ? status : refusal;
     std::this_thread::sleep_for(pause);
-    pause = std::min<Duration>(2 * pause, 1s);
+    pause = std::min<Duration>(2 * pause, has_standby ? 100ms : 1s);
   }
 }
 
-absl::Status IpcClient::Attempt(const MethodName& method, int32_t call_number, int retries,
-                                const google::protobuf::MessageLite& request,
+absl::Status IpcClient::AwaitAnswer(size_t server, const Socket& socket) {
+  const MonoTime give_up = RealClock().Now() + options_.timeout;
+  pollfd answer{.fd = socket.fd(), .events = POLLIN};
+  while (poll(&answer, 1, ToMillis(kSuspiciousSilence)) <= 0) {
+    for (size_t other = 0; other < servers_.size(); ++other) {
+      if (other == server) continue;
+      const auto state = IpcClient(servers_[other], {.user = options_.user,
+                                                     .timeout = kSuspiciousSilence,
+                                                     .from_host = options_.from_host})
+                             .Call(failover::kGetState, {});
+      if (!state.ok() || state->state() != pb::HaState::ACTIVE) continue;
+      current_ = other;
+      return Error(ErrorKind::kUnreachable, "{} has been deposed", servers_[server]);
+    }
+    if (RealClock().Now() >= give_up) {
+      return Error(ErrorKind::kTimedOut, "{} did not answer in time", servers_[server]);
+    }
+  }
+  return absl::OkStatus();
+}
+
+absl::Status IpcClient::Attempt(size_t server, const MethodName& method, int32_t call_number,
+                                int retries, const google::protobuf::MessageLite& request,
                                 google::protobuf::MessageLite& response) {
-  ASSIGN_OR_RETURN(Socket socket, TakeConnection(method.protocol));
+  const Address& address = servers_[server];
+  ASSIGN_OR_RETURN(Socket socket, TakeConnection(server, method.protocol));
   const pb::IpcCallHeader call = CallHeader(client_id_, call_number, retries);
   pb::IpcMethodHeader name;
   name.set_method(std::string(method.name));
@@ -78,6 +121,7 @@ absl::Status IpcClient::Attempt(const MethodName& method, int32_t call_number, i
   name.set_version(1);
   RETURN_IF_ERROR(socket.Write({MakeFrame({&call, &name, &request})}));
 
+  if (servers_.size() > 1) RETURN_IF_ERROR(AwaitAnswer(server, socket));
   const absl::StatusOr<std::string> frame = ReadFrame(socket);
   if (Is(frame.status(), ErrorKind::kEndOfFile)) {
     return MakeError(ErrorKind::kUnreachable, MessageOf(frame.status()));
@@ -85,31 +129,34 @@ absl::Status IpcClient::Attempt(const MethodName& method, int32_t call_number, i
   RETURN_IF_ERROR(frame.status());
   std::string_view body = std::string_view(*frame).substr(kFrameLengthBytes);
   pb::IpcResponseHeader header;
-  if (!TakeMessage(body, header)) return NotHadoopIpc(server_);
+  if (!TakeMessage(body, header)) return NotHadoopIpc(address);
   has_answered_ = true;
   if (header.outcome() != pb::IpcResponseHeader::FATAL) {
-    if (header.call_id() != static_cast<uint32_t>(call_number)) return NotHadoopIpc(server_);
+    if (header.call_id() != static_cast<uint32_t>(call_number)) return NotHadoopIpc(address);
     const std::lock_guard lock(mutex_);
-    idle_.push_back({.protocol = method.protocol, .socket = std::move(socket)});
+    idle_.push_back({server, method.protocol, std::move(socket)});
   }
   if (header.outcome() != pb::IpcResponseHeader::SUCCESS) {
     return FromJavaException(header.exception_class(), header.message());
   }
   if (TakeMessage(body, response)) return absl::OkStatus();
-  return Error(ErrorKind::kCorrupt, "{} sent a malformed answer to {}", server_, method.name);
+  return Error(ErrorKind::kCorrupt, "{} sent a malformed answer to {}", address, method.name);
 }
 
-absl::StatusOr<Socket> IpcClient::TakeConnection(std::string_view protocol) {
+absl::StatusOr<Socket> IpcClient::TakeConnection(size_t server, std::string_view protocol) {
   for (std::unique_lock lock(mutex_);;) {
-    const auto idle = std::ranges::find(idle_, protocol, &Connection::protocol);
+    const auto idle = std::ranges::find_if(idle_, [&](const Connection& connection) {
+      return connection.server == server && connection.protocol == protocol;
+    });
     if (idle == idle_.end()) break;
     Socket socket = std::move(idle->socket);
     idle_.erase(idle);
     if (!socket.IsReadable()) return socket;
   }
+  const Duration patience = servers_.size() > 1 ? kFailoverConnectTimeout : kConnectTimeout;
   ASSIGN_OR_RETURN(
       Socket socket,
-      Socket::Connect(server_, std::min(kConnectTimeout, options_.timeout), options_.from_host));
+      Socket::Connect(servers_[server], std::min(patience, options_.timeout), options_.from_host));
   socket.SetTimeout(options_.timeout);
   const pb::IpcCallHeader header = CallHeader(client_id_, kContextCallId, -1);
   pb::IpcConnectionContext context;

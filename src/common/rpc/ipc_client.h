@@ -29,6 +29,9 @@ struct IpcClientOptions {
 class IpcClient {
  public:
   explicit IpcClient(Address server, IpcClientOptions options = {});
+  // To whichever of these NameNodes is active. A call tries each at least once, and moves on from
+  // one that is a standby or is unreachable, or that is silent while another says it is active.
+  explicit IpcClient(std::vector<Address> servers, IpcClientOptions options = {});
 
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(const Method<Request, Response>& method, const Request& request) {
@@ -37,22 +40,25 @@ class IpcClient {
     return response;
   }
 
-  const Address& server() const { return server_; }
+  const Address& server() const { return servers_[current_]; }
 
  private:
   struct Connection {
+    size_t server;
     std::string_view protocol;
     Socket socket;
   };
 
   absl::Status Invoke(const MethodName& method, const google::protobuf::MessageLite& request,
                       google::protobuf::MessageLite& response);
-  absl::Status Attempt(const MethodName& method, int32_t call_number, int retries,
+  absl::Status Attempt(size_t server, const MethodName& method, int32_t call_number, int retries,
                        const google::protobuf::MessageLite& request,
                        google::protobuf::MessageLite& response);
-  absl::StatusOr<Socket> TakeConnection(std::string_view protocol);
+  absl::Status AwaitAnswer(size_t server, const Socket& socket);
+  absl::StatusOr<Socket> TakeConnection(size_t server, std::string_view protocol);
 
-  const Address server_;
+  const std::vector<Address> servers_;
+  std::atomic<size_t> current_ = 0;
   const IpcClientOptions options_;
   const std::string client_id_;
   std::atomic<uint32_t> next_call_ = 0;

@@ -10,6 +10,9 @@ void Service::Add(const MethodName& method, RawHandler handler) {
 void Service::Dispatch(const MethodName& method, const Caller& caller, std::string_view request,
                        std::shared_ptr<Responder> responder) const {
   const auto protocol = protocols_.find(method.protocol);
+  if (fallback_ && (protocol == protocols_.end() || !protocol->second.contains(method.name))) {
+    return fallback_(method, caller, request, std::move(responder));
+  }
   if (protocol == protocols_.end()) {
     responder->Answer(
         Error(ErrorKind::kNoSuchProtocol,

@@ -86,6 +86,9 @@ class Reply {
 // A table of handlers, filled before a server takes it.
 class Service {
  public:
+  using Fallback = std::function<void(const MethodName&, const Caller&, std::string_view request,
+                                      std::shared_ptr<Responder>)>;
+
   // `handler(const Caller&, Request, Reply<Response>)` runs on a network thread, perhaps several at
   // once, and must not block: it keeps the Reply to answer later. It copies the Caller to keep it.
   template <typename Request, typename Response, typename Handler>
@@ -97,6 +100,9 @@ class Service {
       handler(caller, std::move(request), Reply<Response>(std::move(responder)));
     });
   }
+
+  // Takes the calls that have no handler.
+  void Otherwise(Fallback fallback) { fallback_ = std::move(fallback); }
 
   // For transports. Answers an unknown method or a malformed request itself.
   void Dispatch(const MethodName& method, const Caller& caller, std::string_view request,
@@ -111,6 +117,7 @@ class Service {
   void Add(const MethodName& method, RawHandler handler);
 
   std::map<std::string_view, std::map<std::string_view, RawHandler>> protocols_;
+  Fallback fallback_;
 };
 
 }  // namespace tusk::rpc

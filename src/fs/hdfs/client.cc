@@ -22,17 +22,18 @@ transfer::ConnectOptions ConnectOptionsOf(const Configuration& configuration) {
 
 }  // namespace
 
-Client::Client(const Address& namenode, Configuration configuration, const std::string& user)
+Client::Client(const std::vector<Address>& namenodes, Configuration configuration,
+               const std::string& user)
     : configuration_(std::move(configuration)),
       user_(user),
       name_(fmt::format("tusk_{}", RandomUuid())),
       connect_options_(ConnectOptionsOf(configuration_)),
-      namenode_(namenode, {.user = user,
-                           .retry_for = configuration_.Get(keys::kNameNodeRetryWindow),
-                           .from_host = connect_options_.from_host}),
-      lease_renewals_(namenode, {.user = user,
-                                 .timeout = connect_options_.timeout / 4,
-                                 .from_host = connect_options_.from_host}) {}
+      namenode_(namenodes, {.user = user,
+                            .retry_for = configuration_.Get(keys::kNameNodeRetryWindow),
+                            .from_host = connect_options_.from_host}),
+      lease_renewals_(namenodes, {.user = user,
+                                  .timeout = connect_options_.timeout / 4,
+                                  .from_host = connect_options_.from_host}) {}
 
 Client::WriterHandle Client::AddWriter(std::function<void()> keep_alive) {
   const std::lock_guard lock(mutex_);

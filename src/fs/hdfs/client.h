@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <string>
+#include <vector>
 
 #include "common/config/configuration.h"
 #include "common/executor.h"
@@ -15,14 +16,15 @@
 
 namespace tusk::fs::hdfs {
 
-// What a file system shares with its readers and writers: one user's way to one NameNode, the
+// What a file system shares with its readers and writers: one user's way to one namespace, the
 // lease on the files that are open, and what is known of DataNodes. Thread-safe. It starts no
 // thread until a file is written.
 class Client {
  public:
   using WriterHandle = std::list<std::function<void()>>::iterator;
 
-  Client(const Address& namenode, Configuration configuration, const std::string& user);
+  Client(const std::vector<Address>& namenodes, Configuration configuration,
+         const std::string& user);
 
   template <typename Request, typename Response>
   absl::StatusOr<Response> Call(const rpc::Method<Request, Response>& method,

@@ -43,9 +43,9 @@ FileStatus ToFileStatus(const std::string& asked_path, const pb::HdfsFileStatus&
 
 class HdfsFileSystem : public FileSystem {
  public:
-  HdfsFileSystem(const Address& namenode, const Configuration& configuration,
-                 const std::string& user)
-      : uri_(fmt::format("hdfs://{}", namenode)), client_(namenode, configuration, user) {}
+  HdfsFileSystem(std::string uri, const std::vector<Address>& namenodes,
+                 const Configuration& configuration, const std::string& user)
+      : uri_(std::move(uri)), client_(namenodes, configuration, user) {}
 
   const std::string& uri() const override { return uri_; }
   std::string HomeDirectory() const override { return JoinPath("/user", client_.user()); }
@@ -227,10 +227,11 @@ class HdfsFileSystem : public FileSystem {
 
 }  // namespace
 
-std::shared_ptr<FileSystem> MakeHdfsFileSystem(const Address& namenode,
+std::shared_ptr<FileSystem> MakeHdfsFileSystem(std::string uri,
+                                               const std::vector<Address>& namenodes,
                                                const Configuration& configuration,
                                                const std::string& user) {
-  return std::make_shared<HdfsFileSystem>(namenode, configuration, user);
+  return std::make_shared<HdfsFileSystem>(std::move(uri), namenodes, configuration, user);
 }
 
 }  // namespace tusk::fs

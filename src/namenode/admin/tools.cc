@@ -5,8 +5,10 @@
 #include <cstdio>
 #include <map>
 
+#include "common/keys/availability.h"
 #include "common/keys/metadata.h"
 #include "common/log.h"
+#include "common/masters.h"
 #include "common/text.h"
 #include "namenode/admin/restore.h"
 #include "namenode/admin/viewers.h"
@@ -20,8 +22,15 @@ std::string ValueOr(const Options& options, const std::string& name, const std::
   return options.contains(name) ? options.at(name) : fallback;
 }
 
+absl::StatusOr<NameFolders> OwnFolders(const Configuration& configuration) {
+  if (!configuration.IsSet(keys::kNameservices))
+    return NameFolders::From(configuration, RealDisk());
+  ASSIGN_OR_RETURN(const OwnMaster own, OwnNameNode(configuration));
+  return NameFolders::From(own.configuration, RealDisk());
+}
+
 absl::Status Format(const Configuration& configuration, const Options& options) {
-  ASSIGN_OR_RETURN(const NameFolders folders, NameFolders::From(configuration, RealDisk()));
+  ASSIGN_OR_RETURN(const NameFolders folders, OwnFolders(configuration));
   journal::BackupLabel label;
   if (const auto id = options.find("-clusterid"); id != options.end()) {
     if (id->second.empty() || EscapeControls(id->second) != id->second) {
@@ -43,14 +52,14 @@ absl::Status Format(const Configuration& configuration, const Options& options) 
 
 absl::Status RestoreFrom(const Configuration& configuration,
                          const std::vector<std::filesystem::path>& sources) {
-  ASSIGN_OR_RETURN(const NameFolders folders, NameFolders::From(configuration, RealDisk()));
+  ASSIGN_OR_RETURN(const NameFolders folders, OwnFolders(configuration));
   ASSIGN_OR_RETURN(const std::filesystem::path used, Restore(folders, sources));
   LogInfo("restored the metadata from {}", used.native());
   return absl::OkStatus();
 }
 
 absl::Status Recover(const Configuration& configuration, const Options& /*options*/) {
-  ASSIGN_OR_RETURN(const NameFolders folders, NameFolders::From(configuration, RealDisk()));
+  ASSIGN_OR_RETURN(const NameFolders folders, OwnFolders(configuration));
   ASSIGN_OR_RETURN(const std::vector<std::string> report, Salvage(folders));
   fmt::print("{}\n", fmt::join(report, "\n"));
   return absl::OkStatus();

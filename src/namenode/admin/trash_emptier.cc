@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "common/keys/file_client.h"
 #include "common/keys/metadata.h"
 #include "common/keys/namenode.h"
 #include "common/log.h"
@@ -15,7 +16,7 @@ TrashEmptier::TrashEmptier(const Configuration& configuration, const Address& na
       keep_for_(configuration.Get(keys::kTrashInterval)),
       between_passes_(configuration.Get(keys::kTrashCheckpointInterval)),
       root_(fmt::format("hdfs://{}/", namenode)),
-      file_systems_(configuration) {
+      file_systems_(*configuration.With({{keys::kNameNodeRetryWindow.name(), "0"}})) {
   if (keep_for_ == 0s) return;
   if (between_passes_ == 0s || between_passes_ > keep_for_) between_passes_ = keep_for_;
   // Checkpoints are named by the second.

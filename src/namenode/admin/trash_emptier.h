@@ -11,7 +11,7 @@
 namespace tusk::namenode {
 
 // Expires every user's trash, on a thread that is an ordinary client of the NameNode. So safe mode,
-// the log and the audit log treat it as any other. It must stop before the NameNode's server does.
+// the log and the audit log treat it as any other.  A pass ends when the NameNode stops serving.
 class TrashEmptier {
  public:
   // `clock` must outlive it.

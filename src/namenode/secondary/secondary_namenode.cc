@@ -5,12 +5,13 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/keys/availability.h"
 #include "common/keys/metadata.h"
 #include "common/log.h"
+#include "common/masters.h"
 #include "journal/remote_log.h"
 #include "journal/snapshot_file.h"
 #include "namenode/checkpointer.h"
-#include "namenode/namenode.h"
 #include "namenode/storage.h"
 
 namespace tusk::namenode {
@@ -138,9 +139,19 @@ class SecondaryNameNode : public Daemon {
 absl::StatusOr<std::unique_ptr<Daemon>> StartSecondaryNameNode(const Configuration& configuration,
                                                                Disk& disk, const Clock& clock) {
   ASSIGN_OR_RETURN(std::vector<Path> folders, FoldersOf(configuration, keys::kCheckpointDirs));
-  ASSIGN_OR_RETURN(Address namenode, RpcAddress(configuration));
+  ASSIGN_OR_RETURN(const std::vector<Masters> groups, OwnNameNodes(configuration));
+  const std::string wanted = configuration.Get(keys::kOwnNameservice);
+  const auto group = std::ranges::find_if(groups, [&](const Masters& namenodes) {
+    return groups.size() == 1 || namenodes.front().group == wanted;
+  });
+  if (group == groups.end() || group->size() > 1) {
+    return Error(ErrorKind::kInvalidArgument,
+                 "a Secondary NameNode serves one NameNode without a standby; name its nameservice "
+                 "in {}, or leave the checkpoints to the standby",
+                 keys::kOwnNameservice.name());
+  }
   auto secondary = std::make_unique<SecondaryNameNode>(
-      disk, clock, CheckpointSchedule::From(configuration), std::move(namenode));
+      disk, clock, CheckpointSchedule::From(configuration), group->front().address);
   RETURN_IF_ERROR(secondary->Start(std::move(folders)));
   return secondary;
 }

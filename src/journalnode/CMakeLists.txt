@@ -1,0 +1,2 @@
+tusk_library(journalnode tusk_journal)
+tusk_executable(tusk-journalnode tusk_journalnode)
