@@ -90,14 +90,16 @@ TEST_P(FailoverTest, NothingIsLostAndNoCallFails) {
   EXPECT_THAT(cluster.MustRun({"fsck", "/"}), HasSubstr("is HEALTHY"));
 }
 
+std::string NameOf(const testing::TestParamInfo<FailoverTest::ParamType>& info) {
+  constexpr std::array kNames = {"Killed", "Paused", "CutOff"};
+  return std::get<0>(info.param) + kNames.at(static_cast<size_t>(std::get<1>(info.param)));
+}
+
 INSTANTIATE_TEST_SUITE_P(
     All, FailoverTest,
     testing::Combine(testing::Values("namenode", "resourcemanager", "journalnode"),
                      testing::Values(Fault::kKill, Fault::kPause, Fault::kPartition)),
-    [](const auto& info) {
-      constexpr std::array kNames = {"Killed", "Paused", "CutOff"};
-      return std::get<0>(info.param) + kNames.at(static_cast<size_t>(std::get<1>(info.param)));
-    });
+    NameOf);
 
 }  // namespace
 }  // namespace tusk::test

@@ -19,7 +19,7 @@ Demand::Serial Demand::Add(Request request, const NodePool& pool) {
     indexed_ = 0;
     for (const auto& [serial, entry] : requests_) Index(serial, *entry);
   }
-    for (const std::string& place : request.places) by_place_.prefetch(KeyOf(place));
+  for (const std::string& place : request.places) by_place_.prefetch(KeyOf(place));
   const bool is_choosy =
       !request.anywhere || std::ranges::any_of(request.places, [&](const std::string& place) {
         return !pool.In(place).empty();
@@ -36,7 +36,7 @@ Demand::Serial Demand::Add(Request request, const NodePool& pool) {
 
 void Demand::Index(Serial serial, const Entry& entry) {
   ++indexed_;
-  
+
   for (const std::string& place : entry.places) by_place_[KeyOf(place)].serials.push_back(serial);
   if (entry.anywhere) anywhere_.serials.push_back(serial);
   if (!entry.is_choosy) indifferent_.serials.push_back(serial);
@@ -79,7 +79,7 @@ std::optional<Demand::Serial> Demand::FindAt(const Node& node, Locality locality
 
 std::optional<Demand::Match> Demand::FindAmong(std::span<Node* const> nodes, Locality locality) {
   if (locality == Locality::kIndifferent && choosy_ == std::ssize(requests_)) return std::nullopt;
-    if (locality == Locality::kNode) {
+  if (locality == Locality::kNode) {
     for (const Node* node : nodes) by_place_.prefetch(node->host_key);
   }
   for (Node* node : nodes) {
