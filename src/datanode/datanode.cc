@@ -116,11 +116,13 @@ class RunningDataNode : public DataNode {
     id_.set_info_port(0);
     ASSIGN_OR_RETURN(const std::vector<Masters> groups, NameNodesToServe(configuration_));
     for (const Masters& namenodes : groups) pools_.emplace_back(namenodes, configuration_, clock_);
+    std::vector<absl::Status> failures;
     for (Pool& pool : pools_) {
-      RETURN_IF_ERROR(
-          pool.link.Start(std::bind_front(&RunningDataNode::Serve, this, std::ref(pool))));
+      absl::Status opened = pool.link.Start(
+          std::bind_front(&RunningDataNode::Serve, this, std::ref(pool)), pools_.size() == 1);
+      if (!opened.ok()) failures.push_back(std::move(opened));
     }
-    return absl::OkStatus();
+    return failures.size() == pools_.size() ? failures.front() : absl::OkStatus();
   }
 
   const Address& transfer_address() const override { return transfer_address_; }

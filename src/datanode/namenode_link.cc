@@ -14,6 +14,7 @@ namespace protocol = datanode_namenode;
 
 constexpr rpc::CallOptions kPatient{.timeout = 30s, .wait_for_server = true};
 constexpr Duration kRetryPause = 50ms;
+constexpr Duration kPauseAfterRefusal = 10s;
 
 }  // namespace
 
@@ -24,16 +25,21 @@ NameNodeLink::NameNodeLink(std::vector<Address> namenodes, const Configuration& 
       full_report_interval_(configuration.Get(keys::kBlockReportInterval)),
       namenode_(std::move(namenodes)) {}
 
-absl::Status NameNodeLink::Start(Opener open) {
+absl::Status NameNodeLink::Start(Opener open, bool is_alone) {
+  is_alone_ = is_alone;
+  absl::Status opened;
   const auto info = namenode_.Call(protocol::kGetNamespaceInfo, {}, {.timeout = 2s});
   if (info.ok()) {
-    ASSIGN_OR_RETURN(node_, open(*info));
+    absl::StatusOr<Node> node = open(*info);
+    opened = node.status();
+    if (is_alone) RETURN_IF_ERROR(opened);
+    node_ = std::move(node).value_or(Node());
   } else {
     LogInfo("waiting for the NameNode at {}", namenode_.server());
   }
   heartbeats_ = std::thread([this, open = std::move(open)] { Converse(open); });
   reports_ = std::thread([this] { SendReports(); });
-  return absl::OkStatus();
+  return opened;
 }
 
 void NameNodeLink::Stop() {
@@ -71,14 +77,16 @@ void NameNodeLink::Converse(const Opener& open) {
       return;
     }
     absl::StatusOr<Node> node = open(*info);
-    if (!node.ok()) StopDaemon(node.status());
-    node_ = *std::move(node);
+    if (!node.ok() && !StopOrPauseAfter(node.status())) return;
+    node_ = std::move(node).value_or(Node());
   }
   while (true) {
     const absl::StatusOr<pb::DataNodeSession> session = Register();
-    if (Is(session.status(), ErrorKind::kInvalidArgument)) StopDaemon(session.status());
     if (session.ok()) {
       SendHeartbeats(*session);
+    } else if (Is(session.status(), ErrorKind::kInvalidArgument)) {
+      if (!StopOrPauseAfter(session.status())) return;
+
     } else if (!PauseAfter(session.status())) {
       return;
     }
@@ -213,6 +221,13 @@ pb::DataNodeUsage NameNodeLink::Usage() const {
   pb::DataNodeUsage usage = node_.store->Usage();
   usage.set_transfers(node_.active_transfers());
   return usage;
+}
+
+bool NameNodeLink::StopOrPauseAfter(const absl::Status& refusal) {
+  if (is_alone_) StopDaemon(refusal);
+  LogError("leaving the NameNode at {} unserved: {}", namenode_.server(), refusal);
+  std::unique_lock lock(mutex_);
+  return !changed_.wait_for(lock, kPauseAfterRefusal, [this] { return stopping_; });
 }
 
 bool NameNodeLink::PauseAfter(const absl::Status& failure) {

@@ -35,7 +35,8 @@ class NameNodeLink {
 
   // Calls `open` now if the NameNode answers, and returns its error. Otherwise calls it once the
   // NameNode does, and then an error ends the process, as does a NameNode of another cluster.
-  absl::Status Start(Opener open);
+  // Unless the link `is_alone`, such errors are logged instead, and it keeps trying.
+  absl::Status Start(Opener open, bool is_alone = true);
   void Stop();
 
   // Has the replica's state reported as soon as possible.
@@ -51,6 +52,8 @@ class NameNodeLink {
   };
 
   void Converse(const Opener& open);
+  // Returns false when the link is stopping.
+  bool StopOrPauseAfter(const absl::Status& refusal);
   absl::StatusOr<pb::DataNodeSession> Register();
   // Returns when the session has ended.
   void SendHeartbeats(const pb::DataNodeSession& session);
@@ -72,6 +75,7 @@ class NameNodeLink {
   const Duration heartbeat_interval_;
   const Duration full_report_interval_;
   rpc::GrpcClient namenode_;
+  bool is_alone_ = true;
   Node node_;  // Set before the first session.
 
   std::mutex mutex_;

@@ -60,7 +60,7 @@ void Checkpointer::Adopt(journal::TxId image_id, journal::TxId built_from) {
 void Checkpointer::CheckpointIfDue() {
   const MonoTime now = clock_.Now();
   const int grace = now < secondary_expected_until_.load() ? 2 : 1;
-  if (now < not_before_ ||
+  if (stop_.stop_requested() || now < not_before_ ||
       !schedule_.IsDue((log_.committed() - image_id_) / grace, (now - last_checkpoint_) / grace)) {
     return;
   }

@@ -34,8 +34,10 @@ class Checkpointer {
   // `image_id` is the newest good image. `log` and `clock` must outlive this object.
   Checkpointer(journal::Log& log, journal::TxId image_id, CheckpointSchedule schedule,
                const Clock& clock);
-  // Abandons a checkpoint in progress.
-  ~Checkpointer() { stop_.request_stop(); }
+  ~Checkpointer() { Stop(); }
+
+  // Abandons a checkpoint in progress, without waiting for it, and takes no more.
+  void Stop() { stop_.request_stop(); }
 
   // Writes one whether or not it is due. `done` runs on the checkpointer's thread.
   void Save(std::function<void(const absl::Status&)> done);

@@ -1,5 +1,6 @@
 #include "namenode/namenode.h"
 
+#include "common/keys/availability.h"
 #include "common/keys/core.h"
 #include "common/keys/namenode.h"
 #include "common/log.h"
@@ -12,6 +13,20 @@
 
 namespace tusk::namenode {
 namespace {
+
+// Their NameNodes would take each other for standbys.
+absl::Status CheckLogIsOwn(const Configuration& shared, const OwnMaster& own) {
+  ASSIGN_OR_RETURN(const std::vector<Masters> groups, OwnNameNodes(shared));
+  for (const Masters& group : groups) {
+    const Master& other = group.front();
+    if (own.self.id.empty() || other.id.empty() || other.group == own.self.group) continue;
+    ASSIGN_OR_RETURN(const Configuration theirs, ConfigurationOf(other, shared));
+    if (theirs.Get(keys::kSharedEdits) != own.configuration.Get(keys::kSharedEdits)) continue;
+    return Error(ErrorKind::kInvalidArgument, "{} and {} have the same log; set {}.NAME for each",
+                 own.self.group, other.group, keys::kSharedEdits.name());
+  }
+  return absl::OkStatus();
+}
 
 class RunningNameNode : public NameNode {
  public:
@@ -71,6 +86,7 @@ absl::StatusOr<std::unique_ptr<NameNode>> NameNode::Start(const Configuration& c
                                                           Disk& disk, const Clock& clock,
                                                           NameNodeOptions options) {
   ASSIGN_OR_RETURN(const OwnMaster own, OwnNameNode(configuration));
+  RETURN_IF_ERROR(CheckLogIsOwn(configuration, own));
   auto namenode = std::make_unique<RunningNameNode>();
   RETURN_IF_ERROR(namenode->Start(own, disk, clock, std::move(options)));
   return namenode;

@@ -67,9 +67,10 @@ class QuorumStandby {
     if (is_asked) log_->Usurp();
     ASSIGN_OR_RETURN(std::unique_ptr<journal::Writer> writer, log_->BecomeWriter());
     RETURN_IF_ERROR(Follow());
-    checkpointer_ = nullptr;
+    checkpointer_->Stop();
+
     // At the whole cluster's start, one of them wins within a lease.
-    if (now - *following_since_ > 2 * journal::kLease) {
+    if (is_asked || now - *following_since_ > 2 * journal::kLease) {
       surroundings_.settings.longest_start = kLongestStartAfterFailover;
     }
 
@@ -161,6 +162,13 @@ class FolderStandby {
     }
     RereadHosts(surroundings_.settings);
     ASSIGN_OR_RETURN(journal::Term term, ActivateOn(folders_, surroundings_));
+    // NFS takes the lock from a client that was cut off for long, and then fails its writes.
+    term.check = [file = lock.get(), check = std::move(term.check)] {
+      absl::Status held = file->WriteAt(0, "\n");
+      held.Update(file->Sync());
+      if (!held.ok()) StopDaemon(WithContext(held, "it may have lost the shared folder's lock"));
+      check();
+    };
     term.server = std::make_unique<Locked>(std::move(lock), std::move(term.server));
     return term;
   }

@@ -11,6 +11,11 @@ TEST(FederationTest, AJobReadsOneNamespaceAndWritesAnother) {
   cluster.MustRun({"example", "wordcount", "viewfs://cluster/ns2/in", "viewfs://cluster/ns1/out"});
   EXPECT_EQ(cluster.MustRun({"fs", "-cat", "hdfs://ns1/out/part-*"}), "a\t1\nb\t2\n");
   EXPECT_EQ(cluster.Run({"fs", "-test", "-e", "hdfs://ns1/in"}).exit_code, 1);
+  EXPECT_THAT(cluster
+                  .Run({"namenode", "-Ddfs.nameservice.id=ns2", "-Ddfs.ha.namenode.id=nn1",
+                        "-Ddfs.namenode.shared.edits.dir.ns2=${dfs.namenode.shared.edits.dir.ns1}"})
+                  .err,
+              HasSubstr("have the same log"));
   EXPECT_THAT(cluster.Run({"haadmin", "-getAllServiceState"}).err, HasSubstr("[ns1, ns2]"));
   EXPECT_THAT(cluster.MustRun({"haadmin", "-ns", "ns2", "-getAllServiceState"}),
               HasSubstr("active"));
@@ -31,6 +36,19 @@ TEST(FederationTest, OneNamespaceWorksWhileAnotherIsDown) {
   cluster.MustRun({"fs", "-rm", "-skipTrash", "viewfs://cluster/ns2/f"});
   cluster.Start();
   EXPECT_EQ(cluster.MustRun({"fs", "-cat", "/f"}), "one");
+}
+
+TEST(FederationTest, ANameNodeThatLostItsDiskCostsNoOtherItsDataNodes) {
+  const TestCluster cluster({.yarn = false, .nameservices = 2});
+  cluster.MustRun({"fs", "-put", "-", "/f"}, "one");
+  cluster.Kill("namenode-2");
+  std::filesystem::remove_all(cluster.DataDirs("namenode-2").at(0));
+  cluster.Restart("namenode-2");
+  ASSERT_TRUE(
+      Eventually([&] { return cluster.Log("datanode-1").find("unserved") != std::string::npos; }));
+  EXPECT_EQ(cluster.MustRun({"fs", "-cat", "/f"}), "one");
+  cluster.Restart("datanode-1");
+  EXPECT_TRUE(Eventually([&] { return cluster.Run({"fs", "-cat", "/f"}).out == "one"; }));
 }
 
 TEST(FederationTest, ANamespaceIsAddedBesideOneThatHasData) {

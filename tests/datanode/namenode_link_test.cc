@@ -77,9 +77,7 @@ TEST(NameNodeLinkTest, ReportsReplicasInOrderAndThenDamageUntilBothAreHeard) {
   for (int i = 0; i < 20; ++i) Must(Put(*node.store, 1 + i * 7 % 20, "data"));
   ForgetfulNameNode namenode;
   std::atomic<int> cancellations = 0;
-  NameNodeLink link(
-      test::MakeConfiguration({{"dfs.namenode.servicerpc-address", namenode.address().ToString()}}),
-      RealClock());
+  NameNodeLink link({namenode.address()}, Configuration(), RealClock());
   pb::OutcomeReportRequest damage;
   *damage.add_corrupt() = ToReported(node.store->Find(5).value());
   link.NoteOutcomes(damage);

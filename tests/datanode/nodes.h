@@ -25,7 +25,9 @@ struct Node {
   void Serve(const Settings& settings = {}) {
     Listener listener = test::Must(Listener::Bind({.host = "127.0.0.1"}));
     info = InfoOf(listener.address());
-    server.emplace(std::move(listener), *store, test::MakeConfiguration(settings));
+    server.emplace(
+        std::move(listener), [this](const pb::ExtendedBlock&) -> ReplicaStore& { return *store; },
+        test::MakeConfiguration(settings));
   }
 
   const test::TempDir dir;

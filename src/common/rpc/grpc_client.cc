@@ -178,7 +178,9 @@ class GrpcClient::Impl {
   void Conclude(Errand errand, size_t server, const PendingCall& call) {
     absl::Status status = Outcome(call, servers_[server], errand.method.name, *errand.response);
     const bool is_lost = Is(status, ErrorKind::kUnreachable) || Is(status, ErrorKind::kTimedOut);
-    const bool moves_on = servers_.size() > 1 && (is_lost || Is(status, ErrorKind::kStandby));
+    // One that stands down drops the calls that it holds.
+    const bool is_refused = Is(status, ErrorKind::kStandby) || Is(status, ErrorKind::kRetriable);
+    const bool moves_on = servers_.size() > 1 && (is_lost || is_refused);
     if (moves_on && !is_lost) errand.last_refusal = status;
 
     std::unique_lock lock(mutex_);
@@ -192,7 +194,8 @@ class GrpcClient::Impl {
     const auto resume = std::chrono::system_clock::now() + (ends_round ? kPauseBetweenRounds : 0s);
     if (!status.ok() && cancelled_) {
       status = Error(ErrorKind::kCancelled, "{} was cancelled", errand.method.name);
-    } else if (moves_on && resume < errand.deadline && (errand.options.may_repeat || !is_lost) &&
+    } else if (moves_on && resume < errand.deadline &&
+               (errand.options.may_repeat || Is(status, ErrorKind::kStandby)) &&
                (!ends_round || has_answered_ || errand.options.wait_for_server)) {
       PendingCall* const pause =
           NewCall([this, errand = std::move(errand)](const PendingCall&) mutable {

@@ -98,12 +98,17 @@ absl::StatusOr<StorageIdentity> MoveLocalLog(const QuorumAddress& quorum, const 
 absl::StatusOr<StorageIdentity> Join(const QuorumAddress& quorum, const Home& home) {
   std::optional<StorageIdentity> identity;
   bool has_log = false;
+  absl::Status unreadable;
   for (const Path& folder : home.folders) {
     has_log |= home.disk->Exists(folder / home.log_name);
     if (has_log) break;
-    ASSIGN_OR_RETURN(const auto found, ReadStorageIdentity(*home.disk, folder, home.role));
+    const auto read = ReadStorageIdentity(*home.disk, folder, home.role);
+    if (Is(read.status(), ErrorKind::kInvalidArgument)) return read.status();
+    unreadable.Update(read.status());
+    const std::optional<StorageIdentity> found = read.value_or(std::nullopt);
     if (found && !found->formatting) identity = found;
   }
+  if (!identity && !has_log) RETURN_IF_ERROR(unreadable);
   const std::vector<QuorumAnswer> states = QuorumClient(quorum, "").AskAll();
   ASSIGN_OR_RETURN(const std::optional<Origin> origin, Survey(states));
   if (has_log || (!identity && !origin && home.may_found)) {

@@ -49,7 +49,7 @@ absl::StatusOr<QuorumAddress> QuorumAddress::Parse(std::string_view uri) {
 }
 
 QuorumClient::QuorumClient(const QuorumAddress& address, std::string owner)
-    : log_(address.log), owner_(std::move(owner)) {
+    : log_(address.log), owner_(std::move(owner)), is_silent_(address.members.size()) {
   for (const Address& member : address.members) members_.emplace_back(member);
 }
 
@@ -58,7 +58,10 @@ void QuorumClient::Send(int member, pb::JournalRequest request,
   request.set_log(log_);
   request.set_owner(owner_);
   members_[member].CallAsync(journal_protocol::kCall, request, {.timeout = kQuorumCallTimeout},
-                             std::move(done));
+                             [this, member, pass_on = std::move(done)](QuorumAnswer answer) {
+                               is_silent_[member] = Is(answer.status(), ErrorKind::kTimedOut);
+                               pass_on(std::move(answer));
+                             });
 }
 
 QuorumAnswer QuorumClient::Call(int member, pb::JournalRequest request, Duration timeout) {
@@ -75,6 +78,11 @@ std::vector<QuorumAnswer> QuorumClient::AskAll(const pb::JournalRequest& request
   std::vector<QuorumAnswer> answers(members_.size());
   const auto pending = std::make_shared<std::latch>(size());
   for (int member = 0; member < size(); ++member) {
+    if (is_silent_[member]) {
+      answers[member] = Error(ErrorKind::kTimedOut, "{} does not answer", address_of(member));
+      pending->count_down();
+      continue;
+    }
     Send(member, request, [pending, &slot = answers[member]](QuorumAnswer answer) {
       slot = std::move(answer);
       pending->count_down();
@@ -89,8 +97,12 @@ absl::Status QuorumClient::TryEach(
   absl::Status refusal;
   const RecordSink pass_on = [&](std::string_view record) { return refusal = sink(record); };
   absl::Status failure;
-  for (int tried = 0, first = favourite_; tried < size(); ++tried) {
-    const int member = (first + tried) % size();
+  std::vector<int> order;
+  for (int i = 0, first = favourite_; i < size(); ++i) {
+    const int member = (first + size() - 1 - i) % size();
+    order.insert(is_silent_[member] ? order.end() : order.begin(), member);
+  }
+  for (const int member : order) {
     absl::Status status = attempt(member, pass_on);
     if (status.ok() || !refusal.ok()) return status;
     favourite_ = (member + 1) % size();
@@ -152,7 +164,7 @@ absl::Status QuorumClient::WriteSnapshot(const Chronicle& chronicle, const Recor
       QuorumAnswer& state = states[member];
       if (state.ok()) {
         if (founds) put.set_founds(state->incarnation());
-        state = Call(member, request, kUploadTimeout);
+        state = Call(member, request, piece.is_last() ? kUploadTimeout : kMajorityPatience);
       }
       holders += state.ok() ? 1 : 0;
       failure.Update(state.status());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <string>
 #include <vector>
@@ -54,6 +55,8 @@ class QuorumClient {
   const std::string log_;
   const std::string owner_;
   std::atomic<int> favourite_ = 0;
+  // Their last Send timed out, so blocking calls do not wait for them first.
+  std::deque<std::atomic<bool>> is_silent_;
   std::deque<rpc::GrpcClient> members_;
 };
 

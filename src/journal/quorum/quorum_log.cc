@@ -35,7 +35,11 @@ class ConnectedLog : public QuorumLog {
   }
 
   absl::StatusOr<std::unique_ptr<Writer>> BecomeWriter() override {
+    if (RealClock().Now() < rests_until_.load()) {
+      return Error(ErrorKind::kStandby, "it won and could not serve, so it leaves others a turn");
+    }
     Vouch();
+    has_served_ = false;
     std::unique_lock lock(mutex_);
     elected_.wait_for(lock, kHeartbeatEvery, [this] { return contender_.writer() != nullptr; });
     if (const Replicator* writer = contender_.writer()) {
@@ -51,6 +55,8 @@ class ConnectedLog : public QuorumLog {
                  fmt::join(faults, "; "));
   }
   void Vouch() override {
+    has_served_ = true;
+
     Run([this](MonoTime now) { contender_.Vouch(now + kVouchedFor); });
   }
   void Usurp() override {
@@ -112,6 +118,8 @@ class ConnectedLog : public QuorumLog {
     ElectedWriter(ConnectedLog& log, Epoch epoch) : log_(log), epoch_(epoch) {}
     ~ElectedWriter() override {
       log_.Withdraw();
+      if (!log_.has_served_) log_.rests_until_ = RealClock().Now() + 2 * kLease;
+
       const std::lock_guard no_done_is_running(log_.completing_);
     }
 
@@ -202,6 +210,8 @@ class ConnectedLog : public QuorumLog {
     return faults;
   }
 
+  std::atomic<bool> has_served_ = false;  // Whether the last writer was vouched for.
+  std::atomic<MonoTime> rests_until_;
   std::shared_mutex completing_;
   mutable std::mutex mutex_;  // Guards the next four.
   std::condition_variable elected_;

@@ -16,7 +16,8 @@ class QuorumLog : public Log {
   static std::unique_ptr<QuorumLog> Open(const QuorumAddress& quorum, std::string owner,
                                          const Address& self);
 
-  // A writer must call it every few seconds, or it resigns.
+  // A writer must call it every few seconds, or it resigns. If one ends without having called it,
+  // this daemon stays out of the next election.
   virtual void Vouch() = 0;
   // For a moment, BecomeWriter deposes a writer that is alive.
   virtual void Usurp() = 0;
