@@ -182,15 +182,14 @@ double LocalityUnder(SchedulerConfig config) {
   SimulatedCluster cluster(std::move(config), 50, {4100, 4});
   std::mt19937 random(1);
   const auto places = [&] {
-    std::vector<std::string> hosts;
-    for (int replica = 0; replica < 3; ++replica)
-      hosts.push_back(fmt::format("h{}", random() % 50));
+    std::vector<std::string> hosts(3);
+    for (std::string& host : hosts) host = fmt::format("h{}", random() % 50);
     return hosts;
   };
-  std::vector<const Job*> jobs;
-  for (int i = 0; i < 300; ++i) {
-    jobs.push_back(&cluster.Submit(
-        {.tasks = 3, .task_time = 100ms * (50 + random() % 100), .places = places}));
+  std::vector<const Job*> jobs(300);
+  for (const Job*& job : jobs) {
+    job =
+        &cluster.Submit({.tasks = 3, .task_time = 100ms * (50 + random() % 100), .places = places});
   }
   while (!cluster.IsIdle()) cluster.Pass(1s);
   double local = 0;
