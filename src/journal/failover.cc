@@ -12,6 +12,7 @@ namespace {
 constexpr Duration kWishPatience = 20s;
 // After it has been asked to stand down, so that another can take over.
 constexpr Duration kRest = 2 * kLease;
+constexpr Duration kRestForSuccessor = 500ms;
 
 pb::HaState StateOf(const absl::Status& status) {
   pb::HaState state;
@@ -36,6 +37,11 @@ rpc::Service FailoverController::ServiceOf(int port) {
     const absl::Status allowed = users_.Find(caller.user)->CheckSuperuser();
     if (!allowed.ok()) return reply(allowed);
     const std::lock_guard lock(mutex_);
+    if (request.to_active()) {
+      rests_until_ = {};
+    } else if (writer_ != nullptr) {
+      rests_until_ = RealClock().Now() + (request.has_successor() ? kRestForSuccessor : kRest);
+    }
     wishes_.push_back({request.to_active(), RealClock().Now() + kWishPatience, std::move(reply)});
     wished_.notify_all();
   });
@@ -54,16 +60,13 @@ void FailoverController::Start(Contend contend) {
 }
 
 void FailoverController::Run(const Contend& contend, const std::stop_token& stop) {
-  MonoTime rests_until;
   while (!stop.stop_requested()) {
     const MonoTime start = RealClock().Now();
     absl::Status state = Error(ErrorKind::kStandby, "it was asked to stand down");
-    if (start >= rests_until || IsWished(/*to_active=*/true)) {
+    if (!IsResting()) {
       absl::StatusOr<Term> term = contend(IsWished(/*to_active=*/true));
       if (Is(term.status(), ErrorKind::kInvalidArgument)) StopDaemon(term.status());
-      const bool has_won = term.ok();
-      state = has_won ? Serve(*std::move(term), stop) : term.status();
-      if (has_won && IsWished(/*to_active=*/false)) rests_until = RealClock().Now() + kRest;
+      state = term.ok() ? Serve(*std::move(term), stop) : term.status();
     }
     Settle(state);
     if (RealClock().Now() - start < kHeartbeatEvery) Pause(stop);
@@ -118,6 +121,11 @@ void FailoverController::Settle(const absl::Status& state) {
 bool FailoverController::IsWished(bool to_active) {
   const std::lock_guard lock(mutex_);
   return std::ranges::count(wishes_, to_active, &Wish::to_active) > 0;
+}
+
+bool FailoverController::IsResting() {
+  const std::lock_guard lock(mutex_);
+  return RealClock().Now() < rests_until_;
 }
 
 void FailoverController::Pause(const std::stop_token& stop) {

@@ -43,6 +43,7 @@ class FailoverController {
  private:
   struct Wish {
     bool to_active;
+
     MonoTime deadline;
     rpc::Reply<pb::HaState> reply;
   };
@@ -52,17 +53,19 @@ class FailoverController {
   // Notes the state, in which OK is active, and answers the wishes that it settles.
   void Settle(const absl::Status& state);
   bool IsWished(bool to_active);
+  bool IsResting();
   void Pause(const std::stop_token& stop);
   void TellState(const rpc::Reply<pb::HaState>& reply);
 
   Users users_;
   std::deque<rpc::Gate> gates_;
 
-  std::mutex mutex_;  // Guards the next four.
+  std::mutex mutex_;  // Guards the next five.
   std::condition_variable_any wished_;
   absl::Status state_;
   Writer* writer_ = nullptr;
   std::vector<Wish> wishes_;
+  MonoTime rests_until_;
 
   std::jthread thread_;
 };

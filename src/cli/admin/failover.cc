@@ -16,9 +16,10 @@ absl::StatusOr<pb::HaState> AskState(const Master& master) {
   return rpc::GrpcClient(master.worker_address).Call(failover::kGetState, {}, {.timeout = 3s});
 }
 
-absl::Status Transition(const Master& master, bool to_active) {
+absl::Status Transition(const Master& master, bool to_active, bool has_successor = false) {
   pb::HaTransition request;
   request.set_to_active(to_active);
+  request.set_has_successor(has_successor);
   return WithContext(
       rpc::GrpcClient(master.worker_address).Call(failover::kTransition, request).status(),
       "cannot make {} {}", master.id, to_active ? "active" : "a standby");
@@ -46,7 +47,9 @@ absl::Status FailOver(const Masters& /*group*/, const Masters& named) {
   }
   RETURN_IF_ERROR(WithContext(AskState(named[1]).status(), "nothing was changed"));
   // One that cannot be told is kept out by its epoch, or keeps the other out by its lock.
-  if (AskState(named[0]).ok()) RETURN_IF_ERROR(Transition(named[0], /*to_active=*/false));
+  if (AskState(named[0]).ok()) {
+    RETURN_IF_ERROR(Transition(named[0], /*to_active=*/false, /*has_successor=*/true));
+  }
   RETURN_IF_ERROR(Transition(named[1], /*to_active=*/true));
   fmt::print("Failover from {} to {} successful\n", named[0].id, named[1].id);
   return absl::OkStatus();
