@@ -121,7 +121,9 @@ def run(folder: Path, _megabytes: int, rounds: int) -> None:
             race(f"{calls} calls of mkdir, {threads} threads", contenders, rounds)
         for driver in (ours, alone):
             driver.do("mkdir", "folders", 20_000)
-        contenders = [using(d, "stat", "folders", 20_000, THREADS, "namenode") for d in (ours, alone)]
+        contenders = [
+            using(d, "stat", "folders", 20_000, THREADS, "namenode") for d in (ours, alone)
+        ]
         race(f"20000 calls of stat, {THREADS} threads", contenders, rounds)
         failovers = count_failovers_when_busy(folder / "pair", ours)
         print(f"\nFailovers in {BUSY_SECONDS} s on a busy machine: {failovers}")

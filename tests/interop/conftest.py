@@ -107,7 +107,9 @@ def shape() -> list[str]:
 def cluster(tmp_path: Path, workers: int, shape: list[str]) -> Iterator[Cluster]:
     cluster = Cluster(tmp_path / "cluster")
     try:
-        cluster.control("start", f"--workers={workers}", "--free-ports", "-Ddfs.blocksize=1m", *shape)
+        cluster.control(
+            "start", f"--workers={workers}", "--free-ports", "-Ddfs.blocksize=1m", *shape
+        )
         yield cluster
     finally:
         cluster.control("stop")
