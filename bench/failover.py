@@ -60,7 +60,9 @@ class FirstNameNode:
 
     def suffer(self, fault: str, pid: int) -> None:
         if fault == "partition":
-            subprocess.run("tc qdisc add dev near root pfifo limit 0".split(), check=True)
+            subprocess.run(
+                ["tc", "qdisc", "add", "dev", "near", "root", "pfifo", "limit", "0"], check=True
+            )
         else:
             os.kill(pid, signal.SIGKILL if fault == "crash" else signal.SIGSTOP)
 

@@ -18,7 +18,7 @@ SUITES = {
     "storage": storage.run,
     "namespace": namespace.run,
     "formats": formats.run,
-        "scheduler": scheduler.run,
+    "scheduler": scheduler.run,
     "failover": failover.run,
 }
 
@@ -27,7 +27,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="bench/run", description=__doc__)
     parser.add_argument("--only", choices=SUITES, help="run one suite")
     parser.add_argument("--megabytes", type=int, default=1000, help="size of the large inputs")
-        parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender")
+    parser.add_argument("--rounds", type=int, default=3, help="timed runs of each contender")
     parser.add_argument("--dir", default="/var/tmp", help="a folder on the disk to measure")
     options = parser.parse_args()
     for name in [options.only] if options.only else SUITES:

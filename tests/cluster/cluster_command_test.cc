@@ -40,7 +40,7 @@ TEST(ClusterCommandTest, BadInputGivesOneLineAndLeavesNothing) {
       {"-Dyarn.resourcemanager.address=" + taken.address().ToString(), "is in use; stop what"},
       {"-Ddfs.replication=many", "dfs.replication"},
       {"-Dnovalue", "novalue"},
-      {"-Dfs.defaultFS=file:///", "must be hdfs://host:port"},
+      {"-Dfs.defaultFS=file:///", "set it to hdfs://host:8020"},
       {"--workers=0", "--workers"},
       {"--racks=2", "raise --workers"},
       {"--nameservices=0", "--nameservices"},

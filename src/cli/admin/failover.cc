@@ -78,6 +78,7 @@ absl::Status Run(std::string_view command, const absl::StatusOr<Masters>& group,
   const auto* const verb = std::ranges::find(kVerbs, args.empty() ? "" : args[0], &Verb::name);
   if (verb == kVerbs.end() || std::ranges::count(verb->operands, ' ') + 1 != std::ssize(args)) {
     std::vector<std::string> usage;
+    usage.reserve(kVerbs.size());
     for (const Verb& each : kVerbs) usage.push_back(fmt::format("{}{}", each.name, each.operands));
     return Error(ErrorKind::kInvalidArgument, "usage: tusk {} <{}>", command,
                  fmt::join(usage, " | "));

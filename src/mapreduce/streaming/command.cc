@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <span>
 
 #include "common/config/old_names.h"
 #include "common/disk.h"
@@ -21,6 +22,18 @@ using Path = std::filesystem::path;
 
 constexpr size_t kMaxVariableBytes = 20'000;  // The kernel limits an environment's size.
 constexpr int64_t kRuntimeMb = 32;            // Tusk's own buffers, beside the sort's.
+
+// These describe a task, and are not settings.
+constexpr RenamedKey kRenamedFacts[] = {
+    {"map.input.file", "mapreduce.map.input.file"},
+    {"map.input.length", "mapreduce.map.input.length"},
+    {"map.input.start", "mapreduce.map.input.start"},
+    {"mapred.job.id", "mapreduce.job.id"},
+    {"mapred.task.id", "mapreduce.task.attempt.id"},
+    {"mapred.task.is.map", "mapreduce.task.ismap"},
+    {"mapred.task.partition", "mapreduce.task.partition"},
+    {"mapred.tip.id", "mapreduce.task.id"},
+};
 
 Settings TaskFacts(const Context& context) {
   const Context::Facts& facts = context.facts();
@@ -43,7 +56,8 @@ Settings TaskFacts(const Context& context) {
   return settings;
 }
 
-void AddSettings(const Settings& settings, Environment& environment) {
+void AddSettings(const Settings& settings, std::span<const RenamedKey> old_names,
+                 Environment& environment) {
   const auto add = [&](std::string_view name, const std::string& value) {
     std::string variable(name);
     std::ranges::replace_if(variable, [](unsigned char c) { return std::isalnum(c) == 0; }, '_');
@@ -51,7 +65,7 @@ void AddSettings(const Settings& settings, Environment& environment) {
   };
   for (const auto& [name, value] : settings) {
     add(name, value);
-    for (const RenamedKey& renamed : kRenamedKeys) {
+    for (const RenamedKey& renamed : old_names) {
       if (renamed.name == name) add(renamed.old_name, value);
     }
   }
@@ -73,8 +87,8 @@ Environment EnvironmentFor(Context& context) {
   const int64_t left_percent = 100 - configuration.Get(keys::kSortPercent);
   environment["TUSK_SCRIPT_MEMORY_MB"] =
       std::to_string(context.facts().memory_bytes / kMiB * left_percent / 100 - kRuntimeMb);
-  AddSettings(configuration.All(), environment);
-  AddSettings(TaskFacts(context), environment);
+  AddSettings(configuration.All(), kRenamedKeys, environment);
+  AddSettings(TaskFacts(context), kRenamedFacts, environment);
   for (const std::string& word : SplitWords(configuration.Get(keys::kStreamEnvironment))) {
     const auto [name, value] = OrThrow(ParseSetting(word));
     environment[name] = value;
